@@ -1,0 +1,14 @@
+# Servers, independent readers and linters. `make test` and `make lint` create it under .env/test.
+channels:
+  - conda-forge
+dependencies:
+  - postgresql 18.*
+  - python 3.12.*
+  - python-duckdb 1.5.1
+  - duckdb-cli 1.5.1
+  - psycopg
+  - pytest
+  - pytest-xdist
+  - ruff
+  - mypy
+  - clang-tools 21.*
