@@ -1,0 +1,1 @@
+"""What the suites share: servers, databases and a runner for the program."""
