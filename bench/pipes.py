@@ -1,0 +1,36 @@
+"""The peers of an initial load: `psql` piped into the target."""
+
+from bench.databases import KEY, TABLE, DuckDb, Postgres, duckdb_shell
+from bench.measure import Command
+
+
+def copy_pipe(source: Postgres, target: Postgres, copy_format: str) -> list[Command]:
+    """COPY into a new table, then the primary key. `copy_format` is text or binary."""
+    columns = ", ".join(f'"{name}" {declared_type}' for name, declared_type in source.columns().items())
+    return [
+        source.psql(f'COPY "{TABLE}" TO STDOUT (FORMAT {copy_format})'),
+        target.psql(
+            f'CREATE TABLE "{TABLE}" ({columns})',
+            f'COPY "{TABLE}" FROM STDIN (FORMAT {copy_format}, FREEZE)',
+            f'ALTER TABLE "{TABLE}" ADD PRIMARY KEY ({KEY})',
+        ),
+    ]
+
+
+def csv_pipe(source: Postgres, target: DuckDb, tuned: bool) -> list[Command]:
+    """COPY as CSV into `read_csv` with declared types. `tuned` takes the settings with which DuckDB writes fastest."""
+    columns = ", ".join(f"'{name}': '{declared_type}'" for name, declared_type in source.columns().items())
+    path = str(target.path).replace("'", "''")
+    statements = [f"ATTACH '{path}' AS target"]
+    if tuned:
+        statements = [
+            f"ATTACH '{path}' AS target (STORAGE_VERSION 'v1.5.0')",
+            "SET disabled_compression_methods = 'fsst,zstd,rle'",
+            "SET preserve_insertion_order = false",
+        ]
+    statements += [
+        f"""CREATE TABLE target."{TABLE}" AS FROM read_csv('/dev/stdin', columns = {{{columns}}},
+            auto_detect = false, header = false, quote = '"', escape = '"', allow_quoted_nulls = false)""",
+        "CHECKPOINT target",
+    ]
+    return [source.psql(f'COPY "{TABLE}" TO STDOUT (FORMAT csv)'), duckdb_shell("-c", "; ".join(statements))]
