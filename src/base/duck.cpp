@@ -1,0 +1,179 @@
+#include "base/duck.h"
+
+#include <algorithm>
+#include <array>
+#include <thread>
+
+#include "base/duck_bridge.h"
+#include "base/settings.h"
+
+namespace spile::duck {
+namespace {
+
+constexpr std::string_view hint_mark = "\n\x1d";
+
+/// Throws DuckDB's `message` as an Error, or what a callback of ours threw inside the query.
+[[noreturn]] void throw_error(const char* raw_message) {
+  std::string_view message = raw_message == nullptr ? "DuckDB failed" : raw_message;
+  rethrow_callback_failure(message);
+  if (const std::size_t mark = message.rfind(hint_mark); mark != std::string_view::npos) {
+    const std::size_t start = message.find(": ") + 2;
+    throw Error(std::string(message.substr(start, mark - start)), std::string(message.substr(mark + hint_mark.size())));
+  }
+  if (message.contains("Could not set lock on file")) {
+    message = message.substr(message.find("Could not"));
+    throw Error(std::string(message.substr(0, std::min(message.find(". See also"), message.find(". However")))),
+                "close the file in that program; DuckDB lets one program at a time write a file", ErrorKind::locked);
+  }
+  if (message.starts_with("Out of Memory")) {
+    throw Error(std::string(message.substr(0, message.find('\n'))), "raise SPILE_MEMORY_LIMIT_MB or lower --threads");
+  }
+  if (message.contains("No space left") || message.contains("File too large")) {
+    throw Error(std::string(message), "free some disk space and run the command again", ErrorKind::passing);
+  }
+  throw Error(std::string(message));
+}
+
+}  // namespace
+
+LogicalType logical_type(const Type& type) {
+  static constexpr std::array ids = {
+      DUCKDB_TYPE_INVALID, DUCKDB_TYPE_BOOLEAN,   DUCKDB_TYPE_SMALLINT,     DUCKDB_TYPE_INTEGER,  DUCKDB_TYPE_BIGINT,
+      DUCKDB_TYPE_FLOAT,   DUCKDB_TYPE_DOUBLE,    DUCKDB_TYPE_DECIMAL,      DUCKDB_TYPE_VARCHAR,  DUCKDB_TYPE_VARCHAR,
+      DUCKDB_TYPE_BLOB,    DUCKDB_TYPE_DATE,      DUCKDB_TYPE_TIME,         DUCKDB_TYPE_TIMESTAMP, DUCKDB_TYPE_TIMESTAMP_TZ,
+      DUCKDB_TYPE_INTERVAL, DUCKDB_TYPE_UUID};
+  if (type.kind == Kind::decimal) return LogicalType(duckdb_create_decimal_type(type.precision, type.scale));
+  return LogicalType(duckdb_create_logical_type(ids.at(std::to_underlying(type.kind))));
+}
+
+Database::Database(const std::filesystem::path& spill_folder) {
+  Handle<duckdb_config, duckdb_destroy_config> config;
+  duckdb_create_config(config.out());
+  duckdb_set_config(config.get(), "memory_limit", fmt("{}MiB", settings().memory_limit_mb).c_str());
+  duckdb_set_config(config.get(), "temp_directory", spill_folder.c_str());
+  duckdb_set_config(config.get(), "autoinstall_known_extensions", "false");
+  char* error = nullptr;
+  if (duckdb_open_ext(nullptr, database_.out(), config.get(), &error) == DuckDBError) {
+    throw_error(std::unique_ptr<char, void (*)(void*)>(error, duckdb_free).get());
+  }
+  Connection connection(*this);
+  register_bridge(connection);
+  connection.execute("SET GLOBAL TimeZone = 'UTC'");
+  // Users' SQL runs in this instance too, and must not change how jobs compare or order values.
+  connection.execute("SET lock_configuration = true");
+}
+
+Attachment::Attachment(Database& database, const std::filesystem::path& path, const std::string& name,
+                       const Cancellation& cancellation, const std::function<void(const std::string&)>& on_wait)
+    : database_(database), path_(std::filesystem::weakly_canonical(path)) {
+  bool waited = false;
+  retry_while_locked(cancellation, [&] {
+    const std::scoped_lock lock(database_.mutex_);
+    Database::File& file = database_.files_[path_];
+    try {
+      if (file.users == 0) {
+        Connection(database_).execute(fmt("ATTACH {} AS {} (TYPE duckdb)", quote_text(path_.native()), quote_name(name)));
+        file.name = name;
+      }
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::locked && on_wait && !std::exchange(waited, true)) on_wait(error.what());
+      throw;
+    }
+    ++file.users;
+    name_ = file.name;
+  });
+}
+
+Attachment::~Attachment() {
+  best_effort([&] {
+    const std::scoped_lock lock(database_.mutex_);
+    if (--database_.files_[path_].users == 0) Connection(database_).execute("DETACH " + quote_name(name_));
+  });
+}
+
+Connection::Connection(Database& database, Cancellation cancellation) : cancellation_(std::move(cancellation)) {
+  if (duckdb_connect(database.handle(), connection_.out()) == DuckDBError) throw Error("cannot connect to DuckDB");
+}
+
+Result Connection::run(const std::string& sql) {
+  Statement statement;
+  if (duckdb_prepare(handle(), sql.c_str(), statement.out()) == DuckDBError) {
+    throw_error(duckdb_prepare_error(statement.get()));
+  }
+  return run(statement, false);
+}
+
+Result Connection::run(const Statement& statement, bool streaming) {
+  cancellation_.check();
+  Handle<duckdb_pending_result, duckdb_destroy_pending> pending;
+  const auto start = streaming ? duckdb_pending_prepared_streaming : duckdb_pending_prepared;
+  if (start(statement.get(), pending.out()) == DuckDBError) throw_error(duckdb_pending_error(pending.get()));
+
+  // Left to itself, DuckDB spins on this thread while its workers have all the tasks, which costs a whole core.
+  constexpr std::chrono::microseconds shortest_pause(10);
+  constexpr std::chrono::microseconds longest_pause(1000);
+  for (auto pause = shortest_pause;;) {
+    if (cancellation_.requested()) duckdb_interrupt(handle());
+    const duckdb_pending_state state = duckdb_pending_execute_task(pending.get());
+    if (state == DUCKDB_PENDING_RESULT_READY) break;
+    if (state == DUCKDB_PENDING_ERROR) {
+      cancellation_.check();
+      throw_error(duckdb_pending_error(pending.get()));
+    }
+    if (state == DUCKDB_PENDING_NO_TASKS_AVAILABLE) {
+      std::this_thread::sleep_for(pause);
+      pause = std::min(pause * 2, longest_pause);
+    }
+  }
+  Result result;
+  if (duckdb_execute_pending(pending.get(), result.out()) == DuckDBError) {
+    cancellation_.check();
+    throw_error(duckdb_result_error(result.out()));
+  }
+  return result;
+}
+
+std::int64_t Connection::execute(const std::string& sql) {
+  return static_cast<std::int64_t>(duckdb_rows_changed(run(sql).out()));
+}
+
+Rows Connection::query(const std::string& sql) {
+  Result result = run(sql);
+  Rows rows;
+  for (Chunk chunk = fetch(*result.out()); chunk.get() != nullptr; chunk = fetch(*result.out())) {
+    const Batch batch(chunk.get());
+    for (std::size_t row = 0; row < batch.size; ++row) {
+      Strings& values = rows.emplace_back();
+      for (const Vector& column : batch.columns) values.push_back(column.to_string(row));
+    }
+  }
+  return rows;
+}
+
+void Connection::rollback() noexcept { duckdb_query(handle(), "ROLLBACK", nullptr); }
+
+void Connection::stream(const std::string& script, const std::function<void(duckdb_result&)>& consume) {
+  Handle<duckdb_extracted_statements, duckdb_destroy_extracted> statements;
+  const idx_t count = duckdb_extract_statements(handle(), script.c_str(), statements.out());
+  if (const char* error = duckdb_extract_statements_error(statements.get())) throw_error(error);
+  for (idx_t index = 0; index < count; ++index) {
+    Statement statement;
+    if (duckdb_prepare_extracted_statement(handle(), statements.get(), index, statement.out()) == DuckDBError) {
+      throw_error(duckdb_prepare_error(statement.get()));
+    }
+    consume(*run(statement, true).out());
+  }
+}
+
+Chunk Connection::fetch(duckdb_result& result) {
+  cancellation_.check();
+  Chunk chunk(duckdb_fetch_chunk(result));
+  if (const char* error = duckdb_result_error(&result)) throw_error(error);
+  return chunk;
+}
+
+std::string fail_sql(const std::string& message, const std::string& hint) {
+  return fmt("error(concat({}, {}))", message, quote_text(std::string(hint_mark) + hint));
+}
+
+}  // namespace spile::duck

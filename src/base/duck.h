@@ -1,0 +1,113 @@
+#pragma once
+
+#include <duckdb.h>
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "base/batch.h"
+#include "base/cancellation.h"
+#include "base/sql_session.h"
+
+/// DuckDB's C API with owners and exceptions.
+namespace spile::duck {
+
+/// Owns a handle that `destroy` frees.
+template <typename Raw, auto destroy>
+class Handle {
+ public:
+  Handle() = default;
+  explicit Handle(Raw raw) : raw_(raw) {}
+  Handle(Handle&& other) noexcept : raw_(std::exchange(other.raw_, Raw{})) {}
+  Handle& operator=(Handle&& other) noexcept {
+    std::swap(raw_, other.raw_);
+    return *this;
+  }
+  ~Handle() { destroy(&raw_); }
+
+  [[nodiscard]] Raw get() const { return raw_; }
+  Raw* out() { return &raw_; }
+
+ private:
+  Raw raw_{};
+};
+
+using LogicalType = Handle<duckdb_logical_type, duckdb_destroy_logical_type>;
+using Chunk = Handle<duckdb_data_chunk, duckdb_destroy_data_chunk>;
+using Result = Handle<duckdb_result, duckdb_destroy_result>;
+using Statement = Handle<duckdb_prepared_statement, duckdb_destroy_prepare>;
+
+LogicalType logical_type(const Type& type);
+
+/// One DuckDB instance in memory, with one memory limit, to which files are attached while they are in use. Any
+/// thread may call it.
+class Database {
+ public:
+  /// What does not fit the memory limit goes to files in `spill_folder`.
+  explicit Database(const std::filesystem::path& spill_folder);
+
+  [[nodiscard]] duckdb_database handle() const { return database_.get(); }
+
+ private:
+  friend class Attachment;
+  struct File {
+    std::string name;
+    int users = 0;
+  };
+
+  Handle<duckdb_database, duckdb_close> database_;
+  std::mutex mutex_;
+  std::map<std::filesystem::path, File> files_;
+};
+
+/// Keeps a database file attached, and so locked against other programs.
+class Attachment {
+ public:
+  /// Makes the file if it is missing. While another program holds it, tells `on_wait` once and retries.
+  Attachment(Database& database, const std::filesystem::path& path, const std::string& name,
+             const Cancellation& cancellation, const std::function<void(const std::string&)>& on_wait = {});
+  Attachment(const Attachment&) = delete;
+  Attachment& operator=(const Attachment&) = delete;
+  ~Attachment();
+
+  /// The catalog's name: the one asked for, unless the file was attached already.
+  [[nodiscard]] const std::string& name() const { return name_; }
+
+ private:
+  Database& database_;
+  std::filesystem::path path_;
+  std::string name_;
+};
+
+class Connection final : public SqlSession {
+ public:
+  explicit Connection(Database& database, Cancellation cancellation = {});
+
+  std::int64_t execute(const std::string& sql) override;
+  /// The result may have only types that a Vector can print.
+  Rows query(const std::string& sql) override;
+  void rollback() noexcept override;
+
+  /// Runs each statement of `script` in turn, and hands `consume` its result to read with fetch().
+  void stream(const std::string& script, const std::function<void(duckdb_result&)>& consume);
+  /// The next chunk of `result`; holds null at the end.
+  Chunk fetch(duckdb_result& result);
+
+  [[nodiscard]] duckdb_connection handle() const { return connection_.get(); }
+
+ private:
+  Result run(const std::string& sql);
+  Result run(const Statement& statement, bool streaming);
+
+  Handle<duckdb_connection, duckdb_disconnect> connection_;
+  Cancellation cancellation_;
+};
+
+/// SQL that fails its query with an Error. `message` is an expression; it is evaluated only if the call is reached.
+std::string fail_sql(const std::string& message, const std::string& hint);
+
+}  // namespace spile::duck

@@ -1,0 +1,136 @@
+#include "base/schema.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "base/error.h"
+
+namespace spile {
+namespace {
+
+constexpr int max_decimal_digits = 38;
+
+int integer_digits(Kind kind) {
+  if (kind == Kind::int16) return 5;
+  return kind == Kind::int32 ? 10 : 19;
+}
+
+}  // namespace
+
+Type Type::of(Kind kind) {
+  Type type{kind};
+  if (type.has_seconds()) type.scale = 6;
+  return type;
+}
+
+Type Type::decimal(int precision, int scale) {
+  // PostgreSQL allows a scale below zero or above the precision.
+  precision = scale < 0 ? precision - scale : std::max(precision, scale);
+  scale = std::max(scale, 0);
+  if (precision < 1 || precision > max_decimal_digits) return of(Kind::number);
+  return {Kind::decimal, precision, scale};
+}
+
+bool Type::holds(const Type& other) const {
+  if (is_integer()) return other.is_integer() && other.kind <= kind;
+  if (is_float()) return other.is_float() && other.kind <= kind;
+  if (kind == Kind::number) return other.is_numeric() && !other.is_float();
+  if (kind == Kind::decimal) {
+    if (other.is_integer()) return precision - scale >= integer_digits(other.kind);
+    return other.kind == kind && scale >= other.scale && precision - scale >= other.precision - other.scale;
+  }
+  if (kind == Kind::text) {
+    if (other.kind != kind || (!native.empty() && native != other.native) || (padded && !other.padded)) return false;
+    return precision == 0 || (other.precision != 0 && other.precision <= precision);
+  }
+  return kind == other.kind && scale >= other.scale;
+}
+
+std::string Type::duckdb_name() const {
+  static constexpr std::array names = {"unsupported", "BOOLEAN",   "SMALLINT",    "INTEGER",  "BIGINT", "FLOAT",
+                                       "DOUBLE",      "DECIMAL",   "VARCHAR",     "VARCHAR",  "BLOB",   "DATE",
+                                       "TIME",        "TIMESTAMP", "TIMESTAMPTZ", "INTERVAL", "UUID"};
+  if (kind == Kind::decimal) return fmt("DECIMAL({},{})", precision, scale);
+  return names.at(std::to_underlying(kind));
+}
+
+std::string Type::display() const {
+  if (!native.empty()) return native;
+  if (kind == Kind::number) return "NUMERIC";
+  if (kind == Kind::text && precision > 0) return fmt("{}({})", padded ? "CHAR" : "VARCHAR", precision);
+  if (has_seconds() && scale != 6) return fmt("{}({})", duckdb_name(), scale);
+  return duckdb_name();
+}
+
+std::string Column::field() const {
+  std::string result = "c_";
+  for (const char& letter : name) {
+    if ((letter >= 'A' && letter <= 'Z') || (letter >= '0' && letter <= '9')) {
+      result += letter;
+    } else if (letter >= 'a' && letter <= 'z') {
+      result.append("_").append(1, letter);
+    } else {
+      result.append("__").append(to_hex({&letter, 1}));
+    }
+  }
+  return result;
+}
+
+const Column* find_column(const Columns& columns, std::string_view name) {
+  const auto found = std::ranges::find(columns, name, &Column::name);
+  return found == columns.end() ? nullptr : &*found;
+}
+
+const Column* match_column(const Columns& columns, std::string_view name) {
+  if (const Column* exact = find_column(columns, name)) return exact;
+  const auto similar = [&](const Column& column) { return same_name(column.name, name); };
+  return std::ranges::count_if(columns, similar) == 1 ? &*std::ranges::find_if(columns, similar) : nullptr;
+}
+
+const Column& require_column(const Columns& columns, std::string_view name, std::string_view owner) {
+  if (const Column* column = match_column(columns, name)) return *column;
+  const auto suggestion = nearest(name, column_names(columns));
+  throw usage_error(fmt("{} has no column {}", owner, name),
+                    suggestion ? fmt("did you mean {}?", *suggestion) : "`spile describe` lists the columns");
+}
+
+Strings column_names(const Columns& columns) {
+  Strings names;
+  for (const Column& column : columns) names.push_back(column.name);
+  return names;
+}
+
+std::string ObjectName::quoted() const {
+  return schema.empty() ? quote_name(name) : quote_name(schema) + "." + quote_name(name);
+}
+
+Columns Table::key_columns() const {
+  Columns result;
+  for (const std::string& column_name : key) {
+    const Column* column = find_column(columns, column_name);
+    if (column == nullptr) {
+      throw Error(fmt("{} no longer has the key column {}", name.display(), column_name),
+                  "load it again under its new key with --reload, or remove it with `spile drop`");
+    }
+    result.push_back(*column);
+  }
+  return result;
+}
+
+bool Table::key_is_unique() const {
+  const auto in_key = [&](const std::string& column) { return contains(key, column); };
+  return std::ranges::any_of(
+      indexes, [&](const Index& index) { return index.unique && std::ranges::all_of(index.columns, in_key); });
+}
+
+Strings Table::key_index() const {
+  for (const Index& index : indexes) {
+    if (index.columns.size() < key.size()) continue;
+    Strings start(index.columns.begin(), index.columns.begin() + std::ssize(key));
+    if (std::ranges::is_permutation(start, key)) return start;
+  }
+  return {};
+}
+
+}  // namespace spile
