@@ -44,4 +44,5 @@ layer(frontend USES api HIDES CLI11::CLI11)
 target_compile_definitions(frontend PRIVATE SPILE_VERSION="${PROJECT_VERSION}")
 
 add_executable(spile src/main.cpp)
+set_target_properties(spile PROPERTIES BUILD_RPATH ${CMAKE_PREFIX_PATH}/lib)
 target_link_libraries(spile PRIVATE frontend)

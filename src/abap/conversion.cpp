@@ -71,7 +71,7 @@ void convert_timestamps(const Batch& arguments, Vector& result) {
     const std::int64_t digits = numbers.is_null(row) ? 0 : numbers.get<std::int64_t>(row);
     const auto date = to_date(digits / 1'000'000);
     const auto time = to_time(static_cast<int>(digits % 1'000'000));
-    date && time ? result.set(row, (*date * notation::micros_per_day) + *time) : result.set_null(row);
+    date&& time ? result.set(row, (*date * notation::micros_per_day) + *time) : result.set_null(row);
   }
 }
 
@@ -96,28 +96,41 @@ Conversion as_stored_text(const Column& column) {
 
 Type converted_type(const Type& stored, Conversion conversion) {
   switch (conversion) {
-    case Conversion::none: return stored;
-    case Conversion::abap_text: return Type::text(stored.precision);
+    case Conversion::none:
+      return stored;
+    case Conversion::abap_text:
+      return Type::text(stored.precision);
     case Conversion::abap_date:
-    case Conversion::iso_date: return Type::of(Kind::date);
+    case Conversion::iso_date:
+      return Type::of(Kind::date);
     case Conversion::abap_time:
-    case Conversion::iso_time: return Type::of(Kind::time);
+    case Conversion::iso_time:
+      return Type::of(Kind::time);
     case Conversion::abap_timestamp:
-    case Conversion::iso_timestamp: return Type::of(Kind::timestamp);
+    case Conversion::iso_timestamp:
+      return Type::of(Kind::timestamp);
   }
   std::unreachable();
 }
 
 std::string convert_sql(const std::string& value, Conversion conversion) {
   switch (conversion) {
-    case Conversion::none: return value;
-    case Conversion::abap_text: return fmt("abap_text({})", value);
-    case Conversion::abap_date: return fmt("abap_date({})", value);
-    case Conversion::abap_time: return fmt("abap_time({})", value);
-    case Conversion::abap_timestamp: return fmt("abap_timestamp(TRY_CAST({} AS BIGINT))", value);
-    case Conversion::iso_date: return fmt("spile_date({})", value);
-    case Conversion::iso_time: return fmt("spile_time({})", value);
-    case Conversion::iso_timestamp: return fmt("spile_timestamp({})", value);
+    case Conversion::none:
+      return value;
+    case Conversion::abap_text:
+      return fmt("abap_text({})", value);
+    case Conversion::abap_date:
+      return fmt("abap_date({})", value);
+    case Conversion::abap_time:
+      return fmt("abap_time({})", value);
+    case Conversion::abap_timestamp:
+      return fmt("abap_timestamp(TRY_CAST({} AS BIGINT))", value);
+    case Conversion::iso_date:
+      return fmt("spile_date({})", value);
+    case Conversion::iso_time:
+      return fmt("spile_time({})", value);
+    case Conversion::iso_timestamp:
+      return fmt("spile_timestamp({})", value);
   }
   std::unreachable();
 }
@@ -125,11 +138,16 @@ std::string convert_sql(const std::string& value, Conversion conversion) {
 std::optional<std::string> invalid_sql(const std::string& value, Conversion conversion) {
   switch (conversion) {
     case Conversion::none:
-    case Conversion::abap_text: return std::nullopt;
-    case Conversion::abap_date: return fmt("abap_invalid_date({})", value);
-    case Conversion::abap_time: return fmt("abap_invalid_time({})", value);
-    case Conversion::abap_timestamp: return fmt("({} <> 0 AND {} IS NULL)", value, convert_sql(value, conversion));
-    default: return fmt("({} IS NOT NULL AND {} IS NULL)", value, convert_sql(value, conversion));
+    case Conversion::abap_text:
+      return std::nullopt;
+    case Conversion::abap_date:
+      return fmt("abap_invalid_date({})", value);
+    case Conversion::abap_time:
+      return fmt("abap_invalid_time({})", value);
+    case Conversion::abap_timestamp:
+      return fmt("({} <> 0 AND {} IS NULL)", value, convert_sql(value, conversion));
+    default:
+      return fmt("({} IS NOT NULL AND {} IS NULL)", value, convert_sql(value, conversion));
   }
 }
 

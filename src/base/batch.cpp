@@ -23,22 +23,38 @@ constexpr std::size_t max_shown_bytes = 60;
 
 Kind kind_of(duckdb_type type) {
   switch (type) {
-    case DUCKDB_TYPE_BOOLEAN: return Kind::boolean;
-    case DUCKDB_TYPE_SMALLINT: return Kind::int16;
-    case DUCKDB_TYPE_INTEGER: return Kind::int32;
-    case DUCKDB_TYPE_BIGINT: return Kind::int64;
-    case DUCKDB_TYPE_FLOAT: return Kind::float32;
-    case DUCKDB_TYPE_DOUBLE: return Kind::float64;
-    case DUCKDB_TYPE_DECIMAL: return Kind::decimal;
-    case DUCKDB_TYPE_VARCHAR: return Kind::text;
-    case DUCKDB_TYPE_BLOB: return Kind::blob;
-    case DUCKDB_TYPE_DATE: return Kind::date;
-    case DUCKDB_TYPE_TIME: return Kind::time;
-    case DUCKDB_TYPE_TIMESTAMP: return Kind::timestamp;
-    case DUCKDB_TYPE_TIMESTAMP_TZ: return Kind::timestamptz;
-    case DUCKDB_TYPE_INTERVAL: return Kind::interval;
-    case DUCKDB_TYPE_UUID: return Kind::uuid;
-    default: return Kind::unsupported;
+    case DUCKDB_TYPE_BOOLEAN:
+      return Kind::boolean;
+    case DUCKDB_TYPE_SMALLINT:
+      return Kind::int16;
+    case DUCKDB_TYPE_INTEGER:
+      return Kind::int32;
+    case DUCKDB_TYPE_BIGINT:
+      return Kind::int64;
+    case DUCKDB_TYPE_FLOAT:
+      return Kind::float32;
+    case DUCKDB_TYPE_DOUBLE:
+      return Kind::float64;
+    case DUCKDB_TYPE_DECIMAL:
+      return Kind::decimal;
+    case DUCKDB_TYPE_VARCHAR:
+      return Kind::text;
+    case DUCKDB_TYPE_BLOB:
+      return Kind::blob;
+    case DUCKDB_TYPE_DATE:
+      return Kind::date;
+    case DUCKDB_TYPE_TIME:
+      return Kind::time;
+    case DUCKDB_TYPE_TIMESTAMP:
+      return Kind::timestamp;
+    case DUCKDB_TYPE_TIMESTAMP_TZ:
+      return Kind::timestamptz;
+    case DUCKDB_TYPE_INTERVAL:
+      return Kind::interval;
+    case DUCKDB_TYPE_UUID:
+      return Kind::uuid;
+    default:
+      return Kind::unsupported;
   }
 }
 
@@ -100,19 +116,27 @@ void Vector::set_text(std::size_t row, std::string_view bytes) {
 
 Int128 Vector::digits(std::size_t row) const {
   switch (digit_bytes_) {
-    case 2: return get<std::int16_t>(row);
-    case 4: return get<std::int32_t>(row);
-    case 8: return get<std::int64_t>(row);
-    default: return get<Int128>(row);
+    case 2:
+      return get<std::int16_t>(row);
+    case 4:
+      return get<std::int32_t>(row);
+    case 8:
+      return get<std::int64_t>(row);
+    default:
+      return get<Int128>(row);
   }
 }
 
 void Vector::set_digits(std::size_t row, Int128 value) {
   switch (digit_bytes_) {
-    case 2: return set(row, static_cast<std::int16_t>(value));
-    case 4: return set(row, static_cast<std::int32_t>(value));
-    case 8: return set(row, static_cast<std::int64_t>(value));
-    default: return set(row, value);
+    case 2:
+      return set(row, static_cast<std::int16_t>(value));
+    case 4:
+      return set(row, static_cast<std::int32_t>(value));
+    case 8:
+      return set(row, static_cast<std::int64_t>(value));
+    default:
+      return set(row, value);
   }
 }
 
@@ -124,45 +148,70 @@ bool Vector::parse(std::size_t row, std::string_view text) {
   switch (type_.kind) {
     case Kind::number:
     case Kind::text:
-    case Kind::blob: set_text(row, text); return true;
+    case Kind::blob:
+      set_text(row, text);
+      return true;
     case Kind::decimal: {
       const auto value = notation::parse_decimal(text, type_.precision, type_.scale);
       if (value) set_digits(row, *value);
       return value.has_value();
     }
-    case Kind::boolean: return store(parse_boolean(text));
-    case Kind::int16: return store(parse_number<std::int16_t>(text));
-    case Kind::int32: return store(parse_number<std::int32_t>(text));
-    case Kind::int64: return store(parse_number<std::int64_t>(text));
-    case Kind::float32: return store(parse_number<float>(text));
-    case Kind::float64: return store(parse_number<double>(text));
-    case Kind::date: return store(notation::parse_date(text));
-    case Kind::time: return store(notation::parse_time(text));
+    case Kind::boolean:
+      return store(parse_boolean(text));
+    case Kind::int16:
+      return store(parse_number<std::int16_t>(text));
+    case Kind::int32:
+      return store(parse_number<std::int32_t>(text));
+    case Kind::int64:
+      return store(parse_number<std::int64_t>(text));
+    case Kind::float32:
+      return store(parse_number<float>(text));
+    case Kind::float64:
+      return store(parse_number<double>(text));
+    case Kind::date:
+      return store(notation::parse_date(text));
+    case Kind::time:
+      return store(notation::parse_time(text));
     case Kind::timestamp:
-    case Kind::timestamptz: return store(notation::parse_timestamp(text));
-    case Kind::interval: return store(notation::parse_interval(text));
-    case Kind::uuid: return store(notation::parse_uuid(text));
-    case Kind::unsupported: break;
+    case Kind::timestamptz:
+      return store(notation::parse_timestamp(text));
+    case Kind::interval:
+      return store(notation::parse_interval(text));
+    case Kind::uuid:
+      return store(notation::parse_uuid(text));
+    case Kind::unsupported:
+      break;
   }
   return false;
 }
 
 char* Vector::print(std::size_t row, char* out) const {
   switch (type_.kind) {
-    case Kind::boolean: *out = get<bool>(row) ? 't' : 'f'; return out + 1;
+    case Kind::boolean:
+      *out = get<bool>(row) ? 't' : 'f';
+      return out + 1;
     case Kind::int16:
     case Kind::int32:
     case Kind::int64:
-    case Kind::decimal: return notation::print_decimal(out, digits(row), type_.scale);
-    case Kind::float32: return print_float(out, get<float>(row));
-    case Kind::float64: return print_float(out, get<double>(row));
-    case Kind::date: return notation::print_date(out, get<std::int32_t>(row));
-    case Kind::time: return notation::print_time(out, get<std::int64_t>(row));
+    case Kind::decimal:
+      return notation::print_decimal(out, digits(row), type_.scale);
+    case Kind::float32:
+      return print_float(out, get<float>(row));
+    case Kind::float64:
+      return print_float(out, get<double>(row));
+    case Kind::date:
+      return notation::print_date(out, get<std::int32_t>(row));
+    case Kind::time:
+      return notation::print_time(out, get<std::int64_t>(row));
     case Kind::timestamp:
-    case Kind::timestamptz: return notation::print_timestamp(out, get<std::int64_t>(row), type_.kind == Kind::timestamptz);
-    case Kind::interval: return notation::print_interval(out, get<duckdb_interval>(row));
-    case Kind::uuid: return notation::print_uuid(out, get<Int128>(row));
-    default: throw std::logic_error("a value of this type has no notation");
+    case Kind::timestamptz:
+      return notation::print_timestamp(out, get<std::int64_t>(row), type_.kind == Kind::timestamptz);
+    case Kind::interval:
+      return notation::print_interval(out, get<duckdb_interval>(row));
+    case Kind::uuid:
+      return notation::print_uuid(out, get<Int128>(row));
+    default:
+      throw std::logic_error("a value of this type has no notation");
   }
 }
 

@@ -36,6 +36,7 @@ class Cancellation {
 void retry_while_locked(const Cancellation& cancellation, const std::function<void()>& attempt);
 
 /// Runs `work` on `count` threads, this one included. The first exception cancels the others and is rethrown.
-void run_in_parallel(int count, const Cancellation& cancellation, const std::function<void(int, const Cancellation&)>& work);
+void run_in_parallel(int count, const Cancellation& cancellation,
+                     const std::function<void(int, const Cancellation&)>& work);
 
 }  // namespace spile

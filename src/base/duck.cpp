@@ -38,9 +38,9 @@ constexpr std::string_view hint_mark = "\n\x1d";
 
 LogicalType logical_type(const Type& type) {
   static constexpr std::array ids = {
-      DUCKDB_TYPE_INVALID, DUCKDB_TYPE_BOOLEAN,   DUCKDB_TYPE_SMALLINT,     DUCKDB_TYPE_INTEGER,  DUCKDB_TYPE_BIGINT,
-      DUCKDB_TYPE_FLOAT,   DUCKDB_TYPE_DOUBLE,    DUCKDB_TYPE_DECIMAL,      DUCKDB_TYPE_VARCHAR,  DUCKDB_TYPE_VARCHAR,
-      DUCKDB_TYPE_BLOB,    DUCKDB_TYPE_DATE,      DUCKDB_TYPE_TIME,         DUCKDB_TYPE_TIMESTAMP, DUCKDB_TYPE_TIMESTAMP_TZ,
+      DUCKDB_TYPE_INVALID,  DUCKDB_TYPE_BOOLEAN, DUCKDB_TYPE_SMALLINT, DUCKDB_TYPE_INTEGER,   DUCKDB_TYPE_BIGINT,
+      DUCKDB_TYPE_FLOAT,    DUCKDB_TYPE_DOUBLE,  DUCKDB_TYPE_DECIMAL,  DUCKDB_TYPE_VARCHAR,   DUCKDB_TYPE_VARCHAR,
+      DUCKDB_TYPE_BLOB,     DUCKDB_TYPE_DATE,    DUCKDB_TYPE_TIME,     DUCKDB_TYPE_TIMESTAMP, DUCKDB_TYPE_TIMESTAMP_TZ,
       DUCKDB_TYPE_INTERVAL, DUCKDB_TYPE_UUID};
   if (type.kind == Kind::decimal) return LogicalType(duckdb_create_decimal_type(type.precision, type.scale));
   return LogicalType(duckdb_create_logical_type(ids.at(std::to_underlying(type.kind))));
@@ -72,7 +72,8 @@ Attachment::Attachment(Database& database, const std::filesystem::path& path, co
     Database::File& file = database_.files_[path_];
     try {
       if (file.users == 0) {
-        Connection(database_).execute(fmt("ATTACH {} AS {} (TYPE duckdb)", quote_text(path_.native()), quote_name(name)));
+        Connection(database_).execute(
+            fmt("ATTACH {} AS {} (TYPE duckdb)", quote_text(path_.native()), quote_name(name)));
         file.name = name;
       }
     } catch (const Error& error) {
@@ -152,7 +153,7 @@ Rows Connection::query(const std::string& sql) {
 
 void Connection::rollback() noexcept { duckdb_query(handle(), "ROLLBACK", nullptr); }
 
-void Connection::stream(const std::string& script, const std::function<void(duckdb_result&)>& consume) {
+void Connection::stream(const std::string& script, const std::function<void(duckdb_result&, bool)>& consume) {
   Handle<duckdb_extracted_statements, duckdb_destroy_extracted> statements;
   const idx_t count = duckdb_extract_statements(handle(), script.c_str(), statements.out());
   if (const char* error = duckdb_extract_statements_error(statements.get())) throw_error(error);
@@ -161,7 +162,7 @@ void Connection::stream(const std::string& script, const std::function<void(duck
     if (duckdb_prepare_extracted_statement(handle(), statements.get(), index, statement.out()) == DuckDBError) {
       throw_error(duckdb_prepare_error(statement.get()));
     }
-    consume(*run(statement, true).out());
+    consume(*run(statement, true).out(), index + 1 == count);
   }
 }
 

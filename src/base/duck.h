@@ -92,8 +92,9 @@ class Connection final : public SqlSession {
   Rows query(const std::string& sql) override;
   void rollback() noexcept override;
 
-  /// Runs each statement of `script` in turn, and hands `consume` its result to read with fetch().
-  void stream(const std::string& script, const std::function<void(duckdb_result&)>& consume);
+  /// Runs each statement of `script` in turn, and hands `consume` its result, to read with fetch(), and whether it
+  /// is the last.
+  void stream(const std::string& script, const std::function<void(duckdb_result&, bool)>& consume);
   /// The next chunk of `result`; holds null at the end.
   Chunk fetch(duckdb_result& result);
 

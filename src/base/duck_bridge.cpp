@@ -157,9 +157,8 @@ Output::Output(std::function<void(const Batch&)> consume)
 
 Output::~Output() { registry().remove(id_); }
 
-std::int64_t Output::take(Connection& connection, const std::string& sql, const Strings& column_names) const {
-  // A filter, unlike an unused column, is never optimised away.
-  return connection.integer(fmt("SELECT count(*) FROM ({}) WHERE {}", sql, call(join(column_names, ", ", quote_name))));
+void Output::take(Connection& connection, const std::string& sql, const std::string& values) const {
+  connection.execute(fmt("SELECT count({}) FROM ({})", call(values), sql));
 }
 
 void register_function(Connection& connection, const char* name, const std::vector<Type>& parameters,

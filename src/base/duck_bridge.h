@@ -42,8 +42,8 @@ class Output {
   /// An expression that hands over `values`, a list of expressions, and is true.
   [[nodiscard]] std::string call(const std::string& values) const { return fmt("spile_output({}, {})", id_, values); }
 
-  /// Hands over all rows of the query `sql`, in any order, and returns their number.
-  std::int64_t take(Connection& connection, const std::string& sql, const Strings& column_names) const;
+  /// Hands over `values` for all rows of the query `sql`, in any order.
+  void take(Connection& connection, const std::string& sql, const std::string& values) const;
 
  private:
   std::int64_t id_;

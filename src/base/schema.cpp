@@ -28,19 +28,20 @@ Type Type::decimal(int precision, int scale) {
   // PostgreSQL allows a scale below zero or above the precision.
   precision = scale < 0 ? precision - scale : std::max(precision, scale);
   scale = std::max(scale, 0);
-  if (precision < 1 || precision > max_decimal_digits) return of(Kind::number);
-  return {Kind::decimal, precision, scale};
+  return {precision < 1 || precision > max_decimal_digits ? Kind::number : Kind::decimal, precision, scale};
 }
 
 bool Type::holds(const Type& other) const {
   if (is_integer()) return other.is_integer() && other.kind <= kind;
   if (is_float()) return other.is_float() && other.kind <= kind;
-  if (kind == Kind::number) return other.is_numeric() && !other.is_float();
-  if (kind == Kind::decimal) {
+  if (kind == Kind::decimal || kind == Kind::number) {
+    if (!other.is_numeric() || other.is_float()) return false;
+    if (precision == 0) return true;
     if (other.is_integer()) return precision - scale >= integer_digits(other.kind);
-    return other.kind == kind && scale >= other.scale && precision - scale >= other.precision - other.scale;
+    return other.precision != 0 && scale >= other.scale && precision - scale >= other.precision - other.scale;
   }
   if (kind == Kind::text) {
+    if (other.kind == Kind::number) return *this == text();
     if (other.kind != kind || (!native.empty() && native != other.native) || (padded && !other.padded)) return false;
     return precision == 0 || (other.precision != 0 && other.precision <= precision);
   }
@@ -57,13 +58,14 @@ std::string Type::duckdb_name() const {
 
 std::string Type::display() const {
   if (!native.empty()) return native;
-  if (kind == Kind::number) return "NUMERIC";
+  if (kind == Kind::number) return precision == 0 ? "NUMERIC" : fmt("NUMERIC({},{})", precision, scale);
   if (kind == Kind::text && precision > 0) return fmt("{}({})", padded ? "CHAR" : "VARCHAR", precision);
   if (has_seconds() && scale != 6) return fmt("{}({})", duckdb_name(), scale);
   return duckdb_name();
 }
 
 std::string Column::field() const {
+  if (is_internal) return name;
   std::string result = "c_";
   for (const char& letter : name) {
     if ((letter >= 'A' && letter <= 'Z') || (letter >= '0' && letter <= '9')) {
@@ -99,6 +101,14 @@ Strings column_names(const Columns& columns) {
   Strings names;
   for (const Column& column : columns) names.push_back(column.name);
   return names;
+}
+
+std::string field_list(const Columns& columns, std::string_view prefix) {
+  return join(columns, ", ", [&](const Column& column) { return std::string(prefix) + column.field(); });
+}
+
+std::string name_list(const Columns& columns, std::string_view prefix) {
+  return join(columns, ", ", [&](const Column& column) { return std::string(prefix) + quote_name(column.name); });
 }
 
 std::string ObjectName::quoted() const {

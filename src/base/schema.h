@@ -32,10 +32,10 @@ enum class Kind : std::uint8_t {
 
 struct Type {
   Kind kind = Kind::unsupported;
-  int precision = 0;    ///< The digits of a decimal, or the most characters of a text (0: any number).
+  int precision = 0;    ///< The most digits of a decimal or number, or characters of a text; 0 for no limit.
   int scale = 0;        ///< The digits after the point, of a decimal or of seconds.
   bool padded = false;  ///< CHAR(n): filled up with blanks.
-  std::string native;   ///< The PostgreSQL type that this text or number is the notation of, such as jsonb.
+  std::string native;   ///< The PostgreSQL type that this text is the notation of, such as jsonb.
 
   static Type of(Kind kind);
   static Type text(int length = 0) { return {Kind::text, length}; }
@@ -75,10 +75,13 @@ struct Column {
   Type type;  ///< Of the stored values.
   Conversion conversion = Conversion::none;
   bool nullable = true;
-  std::string source_type;  ///< In the database's own words.
-  std::string abap_type;    ///< DD03L's DATATYPE, where the dictionary has the column.
+  bool keeps_length = false;  ///< The database refuses a text that is longer than the type says.
+  std::string source_type;    ///< In the database's own words.
+  std::string abap_type;      ///< DD03L's DATATYPE, where the dictionary has the column.
+  std::string abap_domain;
   std::string description;
-  int origin = 0;  ///< Differs if the column was dropped and another took its name, where the database tells.
+  int origin = 0;            ///< Differs if the column was dropped and another took its name, where the database tells.
+  bool is_internal = false;  ///< One of Spile's own, whose field is its name.
 
   /// The column's name inside Spile's own SQL. DuckDB ignores the case of names; fields differ where names do.
   [[nodiscard]] std::string field() const;
@@ -95,6 +98,9 @@ const Column* match_column(const Columns& columns, std::string_view name);
 /// As match_column(), but throws a usage error that suggests a name. `owner` is what has the columns.
 const Column& require_column(const Columns& columns, std::string_view name, std::string_view owner);
 Strings column_names(const Columns& columns);
+/// The columns' fields, or their quoted names, with commas between them and `prefix` before each.
+std::string field_list(const Columns& columns, std::string_view prefix = {});
+std::string name_list(const Columns& columns, std::string_view prefix = {});
 
 struct ObjectName {
   std::string schema;  ///< Empty where the database has none.

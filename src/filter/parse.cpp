@@ -125,8 +125,12 @@ class Parser {
     if (!next_is('"') && next_word().empty()) fail("a column");
     const std::string column = next_is('"') ? quoted('"') : std::string(take(next_word().size()));
     // Each comparator as SQL and as ABAP spell it; longer symbols first.
-    static constexpr std::array<std::array<std::string_view, 3>, 6> comparators = {
-        {{"<>", "!=", "NE"}, {"<=", "<=", "LE"}, {">=", ">=", "GE"}, {"=", "=", "EQ"}, {"<", "<", "LT"}, {">", ">", "GT"}}};
+    static constexpr std::array<std::array<std::string_view, 3>, 6> comparators = {{{"<>", "!=", "NE"},
+                                                                                    {"<=", "<=", "LE"},
+                                                                                    {">=", ">=", "GE"},
+                                                                                    {"=", "=", "EQ"},
+                                                                                    {"<", "<", "LT"},
+                                                                                    {">", ">", "GT"}}};
     for (const auto& spellings : comparators) {
       if (std::ranges::any_of(spellings, [&](std::string_view spelling) { return accept(spelling); })) {
         return {Operation::comparison, {}, column, std::string(spellings[0]), {literal()}};

@@ -13,7 +13,9 @@ namespace {
 using Operation = Predicate::Operation;
 using Text = std::optional<std::string>;
 
-bool all_digits(std::string_view text) { return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos; }
+bool all_digits(std::string_view text) {
+  return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
+}
 
 /// 20250131 as 2025-01-31, 235959 as 23:59:59, and both together; any other text as it is.
 std::string with_separators(const std::string& text) {
@@ -34,7 +36,8 @@ Text only_digits(std::string text, bool valid, std::size_t count) {
 
 /// The type in which a column is compared: its stored one, unless that is just text that spells a date.
 Type compared_type(const Column& column) {
-  return abap::tolerates_invalid(column.conversion) ? column.type : abap::converted_type(column.type, column.conversion);
+  return abap::tolerates_invalid(column.conversion) ? column.type
+                                                    : abap::converted_type(column.type, column.conversion);
 }
 
 Text abap_literal(const Column& column, const std::string& text) {
@@ -44,7 +47,8 @@ Text abap_literal(const Column& column, const std::string& text) {
   const bool date = column.conversion == Conversion::abap_date;
   const std::size_t digits = date ? 8 : 6;
   if (text.empty() || (all_digits(text) && text.size() == digits)) return text;
-  return only_digits(text, date ? notation::parse_date(text).has_value() : notation::parse_time(text).has_value(), digits);
+  return only_digits(text, date ? notation::parse_date(text).has_value() : notation::parse_time(text).has_value(),
+                     digits);
 }
 
 /// The literal as a value of the column's compared type; empty if it is none.
@@ -56,20 +60,27 @@ Text stored_literal(const Column& column, const Literal& literal) {
   const Type type = compared_type(column);
   const auto checked = [](bool valid, const std::string& value) { return valid ? Text(value) : std::nullopt; };
   const std::string iso = with_separators(text);
-  if (type.is_numeric()) return checked(!text.contains('N') && !text.contains('I') && notation::compare_numbers(text, "0"), text);
+  if (type.is_numeric())
+    return checked(!text.contains('N') && !text.contains('I') && notation::compare_numbers(text, "0"), text);
   switch (type.kind) {
     case Kind::text:
       if (column.abap_type == "NUMC" && all_digits(text) && std::ssize(text) < type.precision) {
         return std::string(type.precision - text.size(), '0') + text;
       }
       return checked(literal.quoted || column.abap_type == "NUMC" || column.abap_type == "CLNT", text);
-    case Kind::boolean: return checked(contains({"true", "false", "t", "f", "1", "0"}, lower(text)), text);
-    case Kind::date: return checked(notation::parse_date(iso).has_value(), iso);
-    case Kind::time: return checked(notation::parse_time(iso).has_value(), iso);
+    case Kind::boolean:
+      return checked(contains({"true", "false", "t", "f", "1", "0"}, lower(text)), text);
+    case Kind::date:
+      return checked(notation::parse_date(iso).has_value(), iso);
+    case Kind::time:
+      return checked(notation::parse_time(iso).has_value(), iso);
     case Kind::timestamp:
-    case Kind::timestamptz: return checked(notation::parse_timestamp(iso).has_value(), iso);
-    case Kind::uuid: return checked(notation::parse_uuid(text).has_value(), text);
-    default: return std::nullopt;
+    case Kind::timestamptz:
+      return checked(notation::parse_timestamp(iso).has_value(), iso);
+    case Kind::uuid:
+      return checked(notation::parse_uuid(text).has_value(), text);
+    default:
+      return std::nullopt;
   }
 }
 
@@ -91,15 +102,20 @@ std::string literal_sql(const Type& type, const Literal& literal) {
   const std::string text = quote_text(literal.text);
   switch (type.kind) {
     case Kind::text:
-    case Kind::number: return text;
+    case Kind::number:
+      return text;
     case Kind::int16:
     case Kind::int32:
     case Kind::int64:
-    case Kind::decimal: return fmt("({})", literal.text);  // bind() saw that it is a number.
-    case Kind::date: return fmt("spile_date({})", text);
+    case Kind::decimal:
+      return fmt("({})", literal.text);  // bind() saw that it is a number.
+    case Kind::date:
+      return fmt("spile_date({})", text);
     case Kind::timestamp:
-    case Kind::timestamptz: return fmt("CAST(spile_timestamp({}) AS {})", text, type.duckdb_name());
-    default: return fmt("CAST({} AS {})", text, type.duckdb_name());
+    case Kind::timestamptz:
+      return fmt("CAST(spile_timestamp({}) AS {})", text, type.duckdb_name());
+    default:
+      return fmt("CAST({} AS {})", text, type.duckdb_name());
   }
 }
 
@@ -107,7 +123,8 @@ std::string value_sql(const Column& column) {
   const std::string field = column.field();
   if (abap::ignores_trailing_blanks(column)) return abap::convert_sql(field, Conversion::abap_text);
   if (abap::tolerates_invalid(column.conversion)) return field;
-  const std::string message = fmt("concat({}, {})", quote_text(fmt("the filter cannot read this value of {}: ", column.name)), field);
+  const std::string message =
+      fmt("concat({}, {})", quote_text(fmt("the filter cannot read this value of {}: ", column.name)), field);
   return fmt("CASE WHEN {} THEN {} ELSE {} END", abap::invalid_sql(field, column.conversion).value_or("false"),
              duck::fail_sql(message, "correct it in the source"), abap::convert_sql(field, column.conversion));
 }
@@ -124,8 +141,9 @@ std::string test_sql(const Predicate& predicate, const Column& column) {
   const std::string comparator = predicate.operation == Operation::in ? "=" : predicate.comparator;
   // DuckDB compares a decimal with a longer one as floating point, or not at all.
   const auto inexact = [&](const Literal& literal) {
-    return type.kind == Kind::decimal ? !notation::parse_decimal(literal.text, type.precision, type.scale) || literal.text.size() > 18
-                                      : type.is_integer() && !parse_integer(literal.text);
+    return type.kind == Kind::decimal
+               ? !notation::parse_decimal(literal.text, type.precision, type.scale) || literal.text.size() > 18
+               : type.is_integer() && !parse_integer(literal.text);
   };
   if (type.kind == Kind::number || std::ranges::any_of(values, inexact)) {
     return join(values, " OR ", [&](const Literal& literal) {
@@ -165,10 +183,14 @@ Predicate bind(Predicate predicate, const Columns& columns, std::string_view own
 std::string to_sql(const Predicate& predicate, const Columns& columns) {
   const auto operand_sql = [&](const Predicate& operand) { return to_sql(operand, columns); };
   switch (predicate.operation) {
-    case Operation::all: return predicate.operands.empty() ? "true" : fmt("({})", join(predicate.operands, " AND ", operand_sql));
-    case Operation::any: return fmt("({})", join(predicate.operands, " OR ", operand_sql));
-    case Operation::negation: return fmt("(NOT {})", operand_sql(predicate.operands[0]));
-    default: return fmt("({})", test_sql(predicate, require_column(columns, predicate.column, "the filter's table")));
+    case Operation::all:
+      return predicate.operands.empty() ? "true" : fmt("({})", join(predicate.operands, " AND ", operand_sql));
+    case Operation::any:
+      return fmt("({})", join(predicate.operands, " OR ", operand_sql));
+    case Operation::negation:
+      return fmt("(NOT {})", operand_sql(predicate.operands[0]));
+    default:
+      return fmt("({})", test_sql(predicate, require_column(columns, predicate.column, "the filter's table")));
   }
 }
 

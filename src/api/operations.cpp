@@ -1,0 +1,256 @@
+#include "api/operations.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "engine/captures.h"
+#include "engine/connections.h"
+#include "engine/objects.h"
+#include "engine/removal.h"
+#include "engine/replicate.h"
+#include "engine/sample_system.h"
+#include "engine/status.h"
+#include "engine/user_sql.h"
+#include "engine/verify.h"
+
+namespace spile::api {
+namespace {
+
+template <typename Value>
+std::optional<Value> optional(const Json& parameters, const char* name) {
+  return parameters.contains(name) ? std::optional(parameters[name].get<Value>()) : std::nullopt;
+}
+
+/// {`name`: [what `to_json` makes of each item]}.
+template <typename Items, typename ToJson>
+Json list(const char* name, const Items& items, const ToJson& to_json) {
+  Json array = Json::array();
+  for (const auto& item : items) array.push_back(to_json(item));
+  return {{name, std::move(array)}};
+}
+
+Json with_error(Json json, const std::optional<Error>& error) {
+  if (error) json.update({{"error", error->what()}, {"hint", error->hint()}});
+  return json;
+}
+
+double milliseconds_exact(double seconds) { return std::round(seconds * 1000) / 1000; }
+
+Json job_json(const JobRecord& job) {
+  return {
+      {"phase", job.phase}, {"read", job.read}, {"applied", job.applied}, {"seconds", milliseconds_exact(job.seconds)}};
+}
+
+Limits limits(const Json& parameters) {
+  return {parameters.value("threads", 0), parameters.value("max_rows_per_second", std::int64_t{0})};
+}
+
+ReplicateRequest replicate_request(const Json& parameters) {
+  const auto is = [&](const char* name, const char* value) {
+    return optional<std::string>(parameters, name).transform([&](const std::string& given) { return given == value; });
+  };
+  return {.source = parameters.at("source"),
+          .objects = parameters.at("objects"),
+          .target = parameters.value("to", ""),
+          .table = optional<std::string>(parameters, "table"),
+          .name = optional<std::string>(parameters, "name"),
+          .client = optional<std::string>(parameters, "client"),
+          .columns = optional<Strings>(parameters, "columns"),
+          .where = optional<std::string>(parameters, "where"),
+          .key = optional<Strings>(parameters, "key"),
+          .stored_types = is("types", "stored"),
+          .row_images = is("capture", "rows"),
+          .reload = parameters.value("reload", false),
+          .limits = limits(parameters)};
+}
+
+Json run_replicate(Run& run, const Json& parameters, const OnEvent& /*on_event*/) {
+  return list("objects", replicate(run, replicate_request(parameters)), [](const ObjectOutcome& outcome) {
+    Json json = {{"name", outcome.name}, {"subscription", outcome.subscription}};
+    json.update(job_json(outcome.job));
+    json["scanned"] = outcome.scanned;
+    return with_error(std::move(json), outcome.error);
+  });
+}
+
+Json run_preview(Run& run, const Json& parameters, const OnEvent& /*on_event*/) {
+  return list("objects", preview(run, replicate_request(parameters)), [](const ObjectPreview& object) {
+    return with_error(
+        {{"name", object.name}, {"rows", object.rows}, {"target", object.target}, {"ddl", object.statements}},
+        object.error);
+  });
+}
+
+Json run_status(Run& run, const Json& /*parameters*/, const OnEvent& /*on_event*/) {
+  return list("subscriptions", status(run), [](const Status& each) {
+    const Subscription& subscription = each.subscription;
+    Json job;
+    if (subscription.last_job) {
+      job = job_json(*subscription.last_job);
+      job["finished_at"] = milliseconds_exact(subscription.last_job->finished_at);
+    }
+    return Json{{"name", subscription.name},
+                {"object", subscription.object.name},
+                {"source", each.source},
+                {"target", subscription.target_location},
+                {"table", subscription.target_table.name},
+                {"state", each.state},
+                {"rows", subscription.rows},
+                {"lag_seconds", milliseconds_exact(each.lag_seconds)},
+                {"backlog", each.backlog},
+                {"last_job", job},
+                {"last_error", each.error.empty() ? Json() : Json(each.error)}};
+  });
+}
+
+Json run_verify(Run& run, const Json& parameters, const OnEvent& /*on_event*/) {
+  const VerifyRequest request{parameters.value("names", Strings()), parameters.value("where", ""),
+                              parameters.value("repair", false), limits(parameters)};
+  return list("subscriptions", verify(run, request), [](const Verdict& verdict) {
+    Json json = {{"name", verdict.name},        {"rows", verdict.rows},           {"missing", verdict.missing},
+                 {"extra", verdict.extra},      {"different", verdict.different}, {"pending", verdict.pending},
+                 {"repaired", verdict.repaired}};
+    json.update(list("samples", verdict.samples, [](const Verdict::Sample& sample) {
+      return Json{{"key", sample.key}, {"problem", sample.problem}};
+    }));
+    return with_error(std::move(json), verdict.error);
+  });
+}
+
+Json run_drop(Run& run, const Json& parameters, const OnEvent& /*on_event*/) {
+  return list("dropped", find_subscriptions(run.catalog(), parameters.at("names")),
+              [&](const Subscription& subscription) {
+                const auto table = run.engine().lock(
+                    {table_lock(subscription.target_location, subscription.target_table)}, run.cancellation());
+                remove_subscription(run, subscription, parameters.value("force", false));
+                return Json{{"name", subscription.name}, {"table", subscription.target_table.name}};
+              });
+}
+
+Json run_objects(Run& run, const Json& parameters, const OnEvent& /*on_event*/) {
+  return list("objects", search_objects(run, parameters.at("source"), parameters.value("pattern", "")),
+              [](const ObjectInfo& object) {
+                return Json{{"schema", object.name.schema},
+                            {"name", object.name.name},
+                            {"kind", object.kind},
+                            {"description", object.description}};
+              });
+}
+
+Json run_describe(Run& run, const Json& parameters, const OnEvent& /*on_event*/) {
+  const Table table = describe_object(run, parameters.at("source"), parameters.at("object"));
+  Json json = {{"schema", table.name.schema},
+               {"name", table.name.name},
+               {"description", table.description},
+               {"client", table.client.empty() ? Json() : Json(table.client)},
+               {"key", table.key}};
+  json.update(list("columns", table.columns, [&](const Column& column) {
+    return Json{{"name", column.name},
+                {"source_type", column.source_type},
+                {"type", replicated_type(table, column).display()},
+                {"abap_type", column.abap_type},
+                {"description", column.description}};
+  }));
+  return json;
+}
+
+Json connections_json(Run& run) {
+  return list("connections", list_connections(run),
+              [](const auto& each) { return Json{{"name", each.first}, {"url", each.second}}; });
+}
+
+Json captures_json(const std::vector<CaptureInfo>& captures) {
+  return list("captures", captures, [](const CaptureInfo& info) {
+    return Json{{"workspace", info.home.workspace_id},
+                {"workspace_path", info.workspace_path},
+                {"own", info.own},
+                {"schema", info.capture.table.schema},
+                {"table", info.capture.table.name},
+                {"log_rows", info.log_rows ? Json(*info.log_rows) : Json()},
+                {"state", info.state}};
+  });
+}
+
+Json run_sql(Run& run, const Json& parameters, const OnEvent& on_event) {
+  const auto begin = [&](const std::vector<ResultColumn>& columns, bool is_last) {
+    Json event = list("columns", columns, [](const ResultColumn& column) {
+      return Json{{"name", column.name}, {"literal", column.is_literal}};
+    });
+    event["last"] = is_last;
+    on_event(event);
+  };
+  const auto rows = [&](const Batch& batch) {
+    Json array = Json::array();
+    for (std::size_t row = 0; row < batch.size; ++row) {
+      Json& values = array.emplace_back(Json::array());
+      for (const Vector& column : batch.columns)
+        values.push_back(column.is_null(row) ? Json() : Json(column.text(row)));
+    }
+    on_event({{"rows", std::move(array)}});
+  };
+  run_user_sql(run, parameters.at("sql"), {begin, rows});
+  return Json::object();
+}
+
+constexpr auto operations = std::to_array<Operation>({
+    {"replicate", true, run_replicate},
+    {"replicate.preview", false, run_preview},
+    {"status", false, run_status},
+    {"verify", false, run_verify},
+    {"drop", false, run_drop},
+    {"objects", false, run_objects},
+    {"describe", false, run_describe},
+    {"sql", true, run_sql},
+    {"connection.add", true,
+     [](Run& run, const Json& parameters, const OnEvent&) {
+       add_connection(run, parameters.at("name"), parameters.at("url"));
+       return connections_json(run);
+     }},
+    {"connection.list", false, [](Run& run, const Json&, const OnEvent&) { return connections_json(run); }},
+    {"connection.remove", false,
+     [](Run& run, const Json& parameters, const OnEvent&) {
+       remove_connection(run, parameters.at("name"));
+       return connections_json(run);
+     }},
+    {"capture.list", false,
+     [](Run& run, const Json& parameters, const OnEvent&) {
+       SourceLink link(run, parameters.at("source").get<std::string>());
+       return captures_json(list_captures(link));
+     }},
+    {"capture.remove", false,
+     [](Run& run, const Json& parameters, const OnEvent&) {
+       SourceLink link(run, parameters.at("source").get<std::string>());
+       return captures_json(
+           remove_captures(link, parameters.value("objects", Strings()), parameters.value("owner", "")));
+     }},
+    {"capture.adopt", false,
+     [](Run& run, const Json& parameters, const OnEvent&) {
+       SourceLink link(run, parameters.at("source").get<std::string>());
+       const auto lock = link.lock();
+       link.adopt();
+       return Json{{"source", link.endpoint().location}};
+     }},
+    {"sample.generate", false,
+     [](Run& run, const Json& parameters, const OnEvent&) {
+       const Endpoint endpoint = run.endpoint(parameters.at("source"));
+       generate_sample_system(endpoint, parameters.at("items"), run.cancellation());
+       return Json{{"source", endpoint.location}, {"items", parameters.at("items")}};
+     }},
+    {"sample.post", false,
+     [](Run& run, const Json& parameters, const OnEvent&) {
+       return Json{{"changes", post_sample_changes(run.endpoint(parameters.at("source")), run.cancellation())}};
+     }},
+});
+
+}  // namespace
+
+const Operation& find_operation(const std::string& name) {
+  const auto* found = std::ranges::find(operations, name, &Operation::name);
+  if (found == operations.end())
+    throw Error(fmt("the Spile that owns the workspace has no operation {}", name), "stop it first");
+  return *found;
+}
+
+}  // namespace spile::api

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "base/cancellation.h"
+#include "base/sql_session.h"
+#include "driver/endpoint.h"
+
+struct pg_conn;
+struct pg_result;
+
+namespace spile {
+
+/// A connection to PostgreSQL. Its session prints values as notation.h reads them, fails where row security would hide
+/// rows, and commits durably. A statement may be several, separated by semicolons; the last one gives the result.
+class Postgres final : public SqlSession {
+ public:
+  Postgres(const Endpoint& endpoint, Cancellation cancellation);
+
+  std::int64_t execute(const std::string& sql) override;
+  Rows query(const std::string& sql) override;
+  void rollback() noexcept override;
+
+  /// Runs `sql` up to its COPY. Until that has ended, only the methods below may be called.
+  void start_copy(const std::string& sql);
+  /// The next line of a COPY TO, which the caller may overwrite and which lasts until the next call. Empty at the end.
+  std::span<char> next_line();
+  void send(std::string_view lines);
+  /// Ends a COPY FROM and returns its number of rows.
+  std::int64_t finish_copy();
+
+  /// Closes the connection in the middle of its work, which the server then undoes. Later calls fail.
+  void abandon() noexcept;
+
+ private:
+  using Result = std::unique_ptr<pg_result, void (*)(pg_result*)>;
+
+  Result run(const std::string& sql);
+  Result last_result();
+  void wait_for_input();
+  [[noreturn]] void fail(const pg_result* result = nullptr) const;
+
+  std::string location_;
+  Cancellation cancellation_;
+  std::unique_ptr<pg_conn, void (*)(pg_conn*)> connection_;
+  std::unique_ptr<char, void (*)(void*)> line_;
+};
+
+}  // namespace spile

@@ -1,0 +1,138 @@
+#include "engine/commit.h"
+
+#include "base/crash_point.h"
+#include "base/settings.h"
+#include "engine/queue.h"
+#include "engine/rejected_values.h"
+#include "engine/transform.h"
+
+namespace spile {
+namespace {
+
+/// One job's part of the commit.
+struct Part {
+  Job* job;
+  QueueRange range;
+  Commit commit;
+  std::int64_t rows = 0;
+
+  [[nodiscard]] bool writes() const {
+    return commit.finishes_load || job->repair || range.records() > 0 || !job->plan.layout.widened.empty();
+  }
+};
+
+/// A repair's rows were read after its pin, and so may be older than the queue's records, which therefore win.
+std::optional<Changes> changes_of(const Part& part, const std::string& tap) {
+  const Job& job = *part.job;
+  std::optional<Changes> queued;
+  if (part.range.records() > 0) {
+    const std::string latest = part.range.latest(job.plan.table, job.plan.reads);
+    queued = {changed_keys_sql(job.plan, latest), changed_rows_sql(job.plan, latest, tap)};
+  }
+  if (!job.repair) return queued;
+  const auto combined = [&](const ScratchTable& repaired, const std::string Changes::* member) {
+    if (!queued) return "FROM " + repaired.name();
+    return fmt("(FROM {} ANTI JOIN ({}) USING ({})) UNION ALL ({})", repaired.name(), queued->keys,
+               field_list(job.plan.layout.key_columns()), (*queued).*member);
+  };
+  return Changes{combined(*job.repair->keys, &Changes::keys), combined(*job.repair->rows, &Changes::rows)};
+}
+
+void write_part(Run& run, Writer& writer, Part& part) {
+  Job& job = *part.job;
+  const Plan& plan = job.plan;
+  const Subscription& subscription = job.subscription;
+  if (const auto changes = changes_of(part, "true"); changes && plan.key_may_repeat()) {
+    Strings key;
+    for (const Column& column : plan.layout.key_columns()) key.push_back(column.field());
+    check_key_is_unique(run.duckdb(), changes->rows, key, plan.layout.key);
+  }
+  if (part.range.records() > 0)
+    forget_rejected_values(run.duckdb(), plan, subscription.id, part.range.latest(plan.table, plan.reads));
+  RejectedValueRecorder rejected(run.database(), plan, subscription.id, {});
+  const bool loading = part.commit.finishes_load;
+  const WriteResult result =
+      writer.write({.layout = plan.layout,
+                    .stage = loading && subscription.load ? std::optional(subscription.load->stage) : std::nullopt,
+                    .changes = changes_of(part, rejected.tap()),
+                    .is_repair = job.repair.has_value(),
+                    .check_key = plan.key_may_repeat(),
+                    .may_overwrite = subscription.may_overwrite,
+                    .before = job.target,
+                    .position = part.commit.position});
+  rejected.flush();
+  if (run.catalog().get<Queue>(subscription.queue_id).floor > job.from_version) {
+    throw Error("the queue passed its limit while it was being applied", "run the command again", ErrorKind::locked);
+  }
+  part.rows = result.rows;
+  job.outcome.applied = result.applied;
+}
+
+/// Returns false if a part failed, which is then no longer among `parts`.
+bool try_commit(Run& run, std::vector<Part>& parts, TargetLink& target) {
+  std::unique_ptr<Writer> writer = target.target().begin();
+  for (auto part = parts.begin(); part != parts.end(); ++part) {
+    try {
+      write_part(run, *writer, *part);
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::passing || error.kind() == ErrorKind::cancelled) throw;
+      part->job->error = error;
+      part->job->outcome.applied = 0;
+      parts.erase(part);
+      return false;
+    }
+  }
+  run.catalog().together([&] {
+    for (Part& part : parts)
+      part.job->update(run.catalog(), [&](Subscription& subscription) { subscription.attempt = part.commit; });
+  });
+  crash_point("apply.written");
+  writer->commit();
+  crash_point("apply.committed");
+  return true;
+}
+
+void record_success(Job& job, Subscription& subscription, const Drained& drained) {
+  job.outcome.finished_at = wall_clock_seconds();
+  job.outcome.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - job.began).count();
+  subscription.current_at = drained.began_at;
+  subscription.last_error.clear();
+}
+
+}  // namespace
+
+void commit(Run& run, const std::vector<Job*>& jobs, const Drained& drained, TargetLink& target) {
+  std::vector<Part> parts;
+  std::vector<Job*> idle;
+  for (Job* job : jobs) {
+    const Subscription& subscription = job->subscription;
+    Part part{job,
+              QueueRange(run.catalog(), subscription.queue_id, job->from_version.value_or(0), drained.version),
+              {{subscription.id, drained.version, random_hex(16)},
+               job->epoch,
+               job->plan.mapped_columns(),
+               subscription.needs_load}};
+    job->outcome.read = part.range.records();
+    part.writes() ? parts.push_back(std::move(part)) : idle.push_back(job);
+  }
+  while (!parts.empty() && !try_commit(run, parts, target)) target.disconnect();
+
+  run.catalog().together([&] {
+    for (Part& part : parts) {
+      part.job->update(run.catalog(), [&](Subscription& subscription) {
+        settle_commit(subscription);
+        record_success(*part.job, subscription, drained);
+        subscription.rows = part.rows;
+        subscription.last_job = part.job->outcome;
+      });
+    }
+    for (Job* job : idle) {
+      job->update(run.catalog(), [&](Subscription& subscription) {
+        record_success(*job, subscription, drained);
+        if (subscription.committed) subscription.committed->columns = job->plan.mapped_columns();
+      });
+    }
+  });
+}
+
+}  // namespace spile

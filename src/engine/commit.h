@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/drain.h"
+#include "engine/job.h"
+
+namespace spile {
+
+/// Brings the targets of jobs that have their `from_version` to the drained version, in one transaction. A job that
+/// fails gets its error, and the transaction starts again without it.
+///
+/// The catalog and the target cannot commit together. So the catalog records the attempt first, and the target's
+/// position, which commits with the rows, later tells whether it happened.
+void commit(Run& run, const std::vector<Job*>& jobs, const Drained& drained, TargetLink& target);
+
+}  // namespace spile

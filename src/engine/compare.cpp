@@ -1,0 +1,114 @@
+#include "engine/compare.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "engine/rejected_values.h"
+#include "engine/transform.h"
+
+namespace spile {
+namespace {
+
+constexpr int hash_ranges = 65'536;
+
+/// The target's columns, with what a filter must know to read its literals as it would for the source.
+Columns filter_columns(const Plan& plan) {
+  Columns columns;
+  for (const Mapping& mapping : plan.mappings) {
+    Column& column = columns.emplace_back(mapping.target);
+    column.abap_type = mapping.source.abap_type;
+    if (mapping.conversion == Conversion::abap_text) column.conversion = mapping.source.conversion;
+  }
+  return columns;
+}
+
+std::string comparable(const Column& column) {
+  // A wide decimal column pads its values with zeros.
+  if (column.type.kind == Kind::number && column.type.precision > 0)
+    return fmt("regexp_replace({}, '(\\.[0-9]*[1-9])0+$|\\.0*$', '\\1')", column.field());
+  // DuckDB takes '1 day' and '24 hours' for the same.
+  if (column.type.kind == Kind::interval) return fmt("CAST({} AS VARCHAR)", column.field());
+  return column.field();
+}
+
+}  // namespace
+
+Comparison::Comparison(Run& run, Job& job, Target& target, const std::string& where)
+    : run_(run), job_(job), keys_(field_list(job.plan.layout.key_columns())), selection_(job.plan.selection()) {
+  const Layout& layout = job.plan.layout;
+  const Columns columns = filter_columns(job.plan);
+  condition_ = filter::to_sql(filter::bind(filter::parse(where), columns, layout.table.name), columns);
+
+  Columns present = layout.columns;
+  std::erase_if(present, [&](const Column& column) { return find_column(layout.added, column.name) != nullptr; });
+  std::string absent;
+  for (const Column& column : layout.added)
+    absent += fmt(", CAST(NULL AS {}) AS {}", column.type.duckdb_name(), column.field());
+  target.read(layout.table, present, [&](const std::string& rows) {
+    target_hashes_ = std::make_unique<ScratchTable>(run, hashes_sql(fmt("SELECT *{} FROM ({})", absent, rows)));
+  });
+}
+
+std::string Comparison::hashes_sql(const std::string& rows) const {
+  return fmt("SELECT {0}, CAST(hash({0}) % {1} AS USMALLINT) AS hash_range, hash({2}) AS row_hash FROM ({3}) WHERE {4}",
+             keys_, hash_ranges, join(job_.plan.layout.columns, ", ", comparable), rows, condition_);
+}
+
+void Comparison::read_source(Scanner& scanner, bool for_repair) {
+  ranges_ = scanner.split(selection_);
+  std::vector<std::size_t> all(ranges_.size());
+  std::ranges::iota(all, 0);
+  const ScratchTable source(run_, fmt("SELECT *, 0 AS source_range FROM {} LIMIT 0", target_hashes_->name()));
+  const std::string generation = random_hex(12);
+  job_.scanned +=
+      scanner.scan("comparing " + job_.subscription.name, selection_, ranges_, all, [&](const ScannedRange& range) {
+        RejectedValueRecorder rejected(run_.database(), job_.plan, job_.subscription.id, generation);
+        const std::string rows = rows_sql(job_.plan, range.relation, for_repair ? rejected.tap() : "true");
+        duck::Connection(run_.database(), range.cancellation)
+            .execute(fmt("INSERT INTO {} SELECT *, {} FROM ({})", source.name(), range.index, hashes_sql(rows)));
+        rejected.flush();
+      });
+  if (for_repair) keep_rejected_values(run_.duckdb(), job_.subscription.id, generation);
+  source_rows_ = run_.duckdb().integer("SELECT count(*) FROM " + source.name());
+
+  const std::string both =
+      fmt("(SELECT *, 1 AS side FROM {} UNION ALL SELECT *, NULL, -1 FROM {})", source.name(), target_hashes_->name());
+  const std::string unequal = "sum(side) <> 0 OR sum(side * CAST(row_hash AS HUGEINT)) <> 0";
+  const ScratchTable suspects(run_, fmt("SELECT hash_range FROM {} GROUP BY hash_range HAVING {}", both, unequal));
+  differences_ =
+      std::make_unique<ScratchTable>(run_, fmt("SELECT {0}, CASE WHEN min(side) = 1 THEN 'missing' WHEN max(side) = -1 "
+                                               "THEN 'extra' ELSE 'different' END AS problem, "
+                                               "min(source_range) AS first_range, max(source_range) AS last_range FROM "
+                                               "{1} SEMI JOIN {2} USING (hash_range) GROUP BY {0} HAVING {3}",
+                                               keys_, both, suspects.name(), unequal));
+  target_hashes_.reset();
+}
+
+Repair Comparison::make_repair(Scanner& scanner) {
+  std::vector<std::size_t> differing;
+  for (const Strings& row : run_.duckdb().query(fmt("SELECT first_range FROM {0} WHERE problem <> 'extra' UNION "
+                                                    "SELECT last_range FROM {0} WHERE problem <> 'extra' ORDER BY 1",
+                                                    differences()))) {
+    differing.push_back(to_integer(row[0]));
+  }
+  const auto no_value = [](const Column& column) {
+    return fmt("CAST(NULL AS {}) AS {}", column.type.duckdb_name(), column.field());
+  };
+  Repair repair;
+  repair.rows =
+      std::make_unique<ScratchTable>(run_, fmt("SELECT {} LIMIT 0", join(job_.plan.layout.columns, ", ", no_value)));
+  job_.scanned += scanner.scan(
+      "repairing " + job_.subscription.name, selection_, ranges_, differing, [&](const ScannedRange& range) {
+        duck::Connection(run_.database(), range.cancellation)
+            .execute(fmt("INSERT INTO {0} FROM ({1}) SEMI JOIN (SELECT {2} FROM {3} WHERE {4} IN (first_range, "
+                         "last_range)) USING ({2})",
+                         repair.rows->name(), rows_sql(job_.plan, range.relation), keys_, differences(), range.index));
+      });
+  const auto has_value = [](const Column& column) { return column.field() + " IS NOT NULL"; };
+  repair.keys = std::make_unique<ScratchTable>(
+      run_, fmt("SELECT {}, problem = 'extra' AS spile_gone FROM {} WHERE {}", keys_, differences(),
+                join(job_.plan.layout.key_columns(), " AND ", has_value)));
+  return repair;
+}
+
+}  // namespace spile

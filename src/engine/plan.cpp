@@ -1,0 +1,259 @@
+#include "engine/plan.h"
+
+#include <algorithm>
+
+#include "abap/conversion.h"
+
+namespace spile {
+namespace {
+
+using Operation = filter::Predicate::Operation;
+
+class Planner {
+ public:
+  Planner(const Table& table, const Subscription& subscription, const TargetTable& existing, const Target& target)
+      : table_(table),
+        definition_(subscription.definition),
+        existing_(existing),
+        target_(target),
+        loading_(subscription.needs_load) {
+    if (!loading_ && subscription.committed) accepted_ = subscription.committed->columns;
+    was_committed_ = subscription.committed.has_value();
+  }
+
+  Plan plan() {
+    plan_ = {.table = table_, .refuses_zero_character = target_.refuses_zero_character()};
+    Layout& layout = plan_.layout;
+    layout = {.table = existing_.name,
+              .description = table_.description,
+              .made_by_spile = !existing_.exists || existing_.made_by_spile};
+    const bool fresh = layout.made_by_spile && loading_;
+    Columns selected;
+    try {
+      selected = selected_columns();
+      plan_.filter = bound_filter();
+    } catch (const Error& error) {
+      // What once worked is not a mistake of the user's.
+      if (loading_ && !was_committed_) throw;
+      throw Error(error.what(),
+                  "the column was dropped or changed; give other --columns or another --where, with --reload");
+    }
+    check_changes();
+    for (const Column& column : selected) fresh ? map_to_new(column) : map_to_existing(column);
+    for (const Mapping& mapping : plan_.mappings) layout.columns.push_back(mapping.target);
+    for (const std::string& name : table_.key) {
+      layout.key.push_back(
+          std::ranges::find(plan_.mappings, name, [](const Mapping& each) { return each.source.name; })->target.name);
+    }
+    if (fresh && existing_.exists) layout.replaces_table = !has_same_layout();
+    if (existing_.exists && !layout.replaces_table) check_constraints();
+    choose_reads();
+    return plan_;
+  }
+
+ private:
+  [[nodiscard]] Error refusal(const std::string& why, const std::string& hint) const {
+    return Error(fmt("cannot write {} to the target table {}: {}", table_.name.display(), existing_.name.name, why),
+                 hint);
+  }
+
+  [[nodiscard]] Columns selected_columns() const {
+    if (definition_.columns.empty()) return table_.columns;
+    Columns selected = table_.key_columns();
+    std::erase_if(selected, [&](const Column& column) { return contains(definition_.columns, column.name); });
+    for (const std::string& name : definition_.columns)
+      selected.push_back(require_column(table_.columns, name, table_.name.display()));
+    return selected;
+  }
+
+  [[nodiscard]] filter::Predicate bound_filter() const {
+    filter::Predicate all{Operation::all, {filter::parse(definition_.where)}};
+    if (!definition_.client.empty() && !table_.client.empty())
+      all.operands.push_back(filter::Predicate::equals(table_.client, definition_.client));
+    return filter::bind(std::move(all), table_.columns, table_.name.display());
+  }
+
+  [[nodiscard]] Conversion conversion_of(const Column& column) const {
+    if (definition_.stored_types) return Conversion::none;
+    return contains(table_.key, column.name) ? abap::as_stored_text(column) : column.conversion;
+  }
+
+  [[nodiscard]] Type converted_type(const Column& column) const {
+    return abap::converted_type(column.type, conversion_of(column));
+  }
+
+  void check_changes() const {
+    Strings losses;
+    for (const Column& old : accepted_) {
+      const Column* now = find_column(table_.columns, old.name);
+      if (now == nullptr || converted_type(*now).holds(converted_type(old))) continue;
+      losses.push_back(fmt("{} was {} and is now {}", old.name, converted_type(old).display(),
+                           now->type.kind == Kind::unsupported ? now->source_type : converted_type(*now).display()));
+    }
+    if (losses.empty()) return;
+    throw Error(fmt("{} has changed in a way that could lose data: {}", table_.name.display(), join(losses, "; ")),
+                "--reload loads the table again as it is now");
+  }
+
+  void add(const Column& source, Conversion conversion, Column target) {
+    const bool in_key = contains(table_.key, source.name);
+    if (in_key) target.nullable = false;
+    const Column* old = find_column(accepted_, source.name);
+    if (!loading_ && (old == nullptr || old->conversion != source.conversion)) plan_.gains_columns = true;
+    plan_.mappings.push_back({source, conversion, std::move(target), in_key});
+  }
+
+  void map_to_new(const Column& column) {
+    add(column, conversion_of(column),
+        {.name = column.name, .type = target_.column_type(converted_type(column)), .description = column.description});
+  }
+
+  void map_to_existing(const Column& column) {
+    const Column* found = match_column(existing_.columns, column.name);
+    // Where the source has both "a" and "A", the target's "a" is only for the first.
+    if (found != nullptr && found->name != column.name && find_column(table_.columns, found->name) != nullptr)
+      found = nullptr;
+    if (found == nullptr) {
+      map_to_missing(column);
+      return;
+    }
+    Column target = *found;
+    const Column* old = find_column(accepted_, column.name);
+    const Type wanted = target_.column_type(converted_type(column));
+    if (plan_.layout.made_by_spile && old != nullptr && target.type != wanted &&
+        target.type == target_.column_type(converted_type(*old))) {
+      target.type = wanted;
+      plan_.layout.widened.push_back(target);
+    }
+    if (target.type.kind == Kind::unsupported) {
+      throw refusal(fmt("its column {} has the type {}", target.name, target.source_type),
+                    "change the column's type, or leave it out with --columns");
+    }
+    const bool key = contains(table_.key, column.name);
+    if (key && (contains(existing_.inexact, target.name) ||
+                (!target.type.native.empty() && target.type.native != column.type.native) ||
+                (target.type.padded && !column.type.padded && conversion_of(column) != Conversion::abap_text))) {
+      throw refusal(fmt("its key column {} would merge different keys, such as 'a', 'A' and 'a ', because of its type "
+                        "or collation",
+                        target.name),
+                    "make the column plain text that is compared byte for byte");
+    }
+    const bool as_stored =
+        target.type.kind == Kind::text || (target.type.is_numeric() && column.conversion == Conversion::abap_timestamp);
+    add(column, as_stored && !definition_.stored_types ? abap::as_stored_text(column) : conversion_of(column),
+        std::move(target));
+  }
+
+  void map_to_missing(const Column& column) {
+    const bool key = contains(table_.key, column.name);
+    if (plan_.layout.made_by_spile && !key) {
+      map_to_new(column);
+      plan_.layout.added.push_back(plan_.mappings.back().target);
+      plan_.gains_columns = true;
+    } else if (key || !definition_.columns.empty()) {
+      throw refusal(fmt("it has no column {}", column.name),
+                    key ? "add it; a target needs the whole key" : "add it, or leave it out of --columns");
+    }
+  }
+
+  [[nodiscard]] bool has_same_layout() const {
+    const auto same = [](const Column& left, const Column& right) {
+      return left.name == right.name && left.type == right.type;
+    };
+    const auto is_key = [&](const Strings& index) { return std::ranges::is_permutation(index, plan_.layout.key); };
+    return std::ranges::is_permutation(existing_.columns, plan_.layout.columns, same) &&
+           (existing_.unique_indexes.empty() || std::ranges::any_of(existing_.unique_indexes, is_key));
+  }
+
+  void check_constraints() {
+    Layout& layout = plan_.layout;
+    const auto is_written = [&](const std::string& name) { return find_column(layout.columns, name) != nullptr; };
+    if (!existing_.referenced_by.empty()) {
+      throw refusal(fmt("a foreign key of {} refers to it, so deleting a row would fail or change that table",
+                        existing_.referenced_by),
+                    "drop the foreign key; in PostgreSQL it may also be DEFERRABLE with NO ACTION");
+    }
+    if (const auto missing = std::ranges::find_if_not(existing_.required, is_written);
+        missing != existing_.required.end()) {
+      throw refusal(fmt("its column {} needs a value, and the source has none for it", *missing),
+                    "give the column a default, or allow NULL");
+    }
+    // Updates check such an index after each row, and so fail when two rows swap their values.
+    const bool can_swap = std::ranges::any_of(existing_.unique_indexes, [&](const Strings& index) {
+      const auto in_index = [&](const std::string& name) { return contains(index, name); };
+      return !std::ranges::all_of(layout.key, in_index) && std::ranges::any_of(index, is_written);
+    });
+    const bool has_other_columns = !std::ranges::all_of(column_names(existing_.columns), is_written);
+    if (can_swap && has_other_columns) {
+      throw refusal(
+          "it has both columns of its own, which only an update keeps, and a unique index beside the key, whose values "
+          "an update cannot swap",
+          "drop the index, or make it a DEFERRABLE constraint");
+    }
+    layout.updates_in_place = has_other_columns || (existing_.has_triggers && !can_swap);
+  }
+
+  void choose_reads() {
+    Strings needed = filter::columns_used(plan_.filter);
+    for (const Mapping& mapping : plan_.mappings) needed.push_back(mapping.source.name);
+    const std::set<std::string> names(needed.begin(), needed.end());
+    Strings unsupported;
+    for (const Column& column : table_.columns) {
+      if (!names.contains(column.name)) continue;
+      plan_.reads.push_back(column);
+      if (column.type.kind == Kind::unsupported) unsupported.push_back(fmt("{} ({})", column.name, column.source_type));
+    }
+    if (unsupported.empty()) return;
+    throw Error(
+        fmt("cannot replicate {}: the type of {} is not supported", table_.name.display(), join(unsupported, ", ")),
+        "name the other columns with --columns");
+  }
+
+  const Table& table_;
+  const Definition& definition_;
+  const TargetTable& existing_;
+  const Target& target_;
+  bool loading_;
+  bool was_committed_ = false;
+  Columns accepted_;
+  Plan plan_;
+};
+
+}  // namespace
+
+bool Plan::key_may_repeat() const {
+  return !table.key_is_unique() || std::ranges::any_of(mappings, [](const Mapping& mapping) {
+    // A column without a type can hold both 1 and '1'.
+    return mapping.in_key && (mapping.conversion != Conversion::none ||
+                              (mapping.source.type.is_string() && !mapping.source.keeps_length));
+  });
+}
+
+Columns Plan::mapped_columns() const {
+  Columns columns;
+  for (const Mapping& mapping : mappings) columns.push_back(mapping.source);
+  return columns;
+}
+
+Selection Plan::selection() const {
+  Selection result{table, reads};
+  for (const filter::Predicate& part : filter::conjuncts(filter)) {
+    if (part.operation != Operation::in && part.comparator != "=") continue;
+    const Column& column = require_column(table.columns, part.column, table.name.display());
+    // Only where the database is sure to spell a value as Spile does.
+    const std::string declared = upper(column.source_type);
+    if (column.type.kind != Kind::text || !column.type.native.empty() ||
+        !(declared.contains("CHAR") || declared == "TEXT"))
+      continue;
+    Preselection& preselection = result.preselections.emplace_back(column.name);
+    for (const filter::Literal& literal : part.values) preselection.values.push_back(literal.text);
+  }
+  return result;
+}
+
+Plan make_plan(const Table& table, const Subscription& subscription, const TargetTable& existing,
+               const Target& target) {
+  return Planner(table, subscription, existing, target).plan();
+}
+
+}  // namespace spile

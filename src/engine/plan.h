@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "filter/predicate.h"
+#include "source/source.h"
+#include "workspace/records.h"
+
+namespace spile {
+
+/// One source column on its way to one target column.
+struct Mapping {
+  Column source;
+  Conversion conversion = Conversion::none;
+  Column target;
+  bool in_key = false;
+};
+
+/// How a subscription turns its object into its target table, as both are now.
+struct Plan {
+  Table table;
+  Columns reads;  ///< What leaves the source.
+  filter::Predicate filter;
+  std::vector<Mapping> mappings;  ///< In the order of the layout's columns.
+  Layout layout;
+  bool gains_columns = false;  ///< The target lacks the values of some column for the rows that it has.
+  bool refuses_zero_character = false;
+
+  /// Whether two source rows could have the same key in the target.
+  [[nodiscard]] bool key_may_repeat() const;
+  [[nodiscard]] Columns mapped_columns() const;
+  /// With the parts of the filter that a source can preselect by.
+  [[nodiscard]] Selection selection() const;
+};
+
+/// Throws if the definition does not suit the table, if the table changed in a way that would lose data, or if the
+/// target table cannot take the rows.
+Plan make_plan(const Table& table, const Subscription& subscription, const TargetTable& existing, const Target& target);
+
+}  // namespace spile

@@ -1,0 +1,117 @@
+#include "engine/removal.h"
+
+#include <algorithm>
+
+#include "base/crash_point.h"
+#include "engine/queue.h"
+#include "engine/rejected_values.h"
+#include "engine/source_link.h"
+
+namespace spile {
+namespace {
+
+std::vector<Queue> unused_queues(Catalog& catalog, const std::string& source_id) {
+  std::set<std::string> used;
+  for (const auto& subscription : catalog.select<Subscription>([](const auto& each) { return !each.dropping; }))
+    used.insert(subscription.queue_id);
+  return catalog.select<Queue>(
+      [&](const Queue& queue) { return queue.source_id == source_id && !used.contains(queue.id); });
+}
+
+bool has_queues(Catalog& catalog, const std::string& source_id) {
+  return !catalog.select<Queue>([&](const Queue& queue) { return queue.source_id == source_id; }).empty();
+}
+
+/// Removes the source's queues that nothing uses, and with the last its record. `link` is null to leave the source
+/// alone.
+void forget_unused(Run& run, const std::string& source_id, SourceLink* link) {
+  Catalog& catalog = run.catalog();
+  for (const Queue& queue : unused_queues(catalog, source_id)) {
+    if (link != nullptr) link->source().capturer().remove(link->home(), queue.id);
+    erase_queue(run, queue.id);
+  }
+  if (has_queues(catalog, source_id)) return;
+  catalog.update<SourceRecord>(source_id, [](SourceRecord& record) { record.has_marker = false; });
+  if (link != nullptr) link->source().capturer().remove_home(link->home());
+  catalog.erase<SourceRecord>(source_id);
+}
+
+void release_captures(Run& run, const std::string& source_id) {
+  const auto record = run.catalog().find<SourceRecord>(source_id);
+  if (!record || (has_queues(run.catalog(), source_id) && unused_queues(run.catalog(), source_id).empty())) return;
+  SourceLink link(run, *record);
+  const auto lock = link.lock();
+  if (link.id().empty()) return;
+  // They may now be those of the workspace that this one is a copy of.
+  const auto mismatch = link.mismatch();
+  if (mismatch)
+    run.context().notify(
+        fmt("left the source as it is, since {}; `spile capture list` shows what it holds", mismatch->what()));
+  forget_unused(run, source_id, mismatch ? nullptr : &link);
+}
+
+}  // namespace
+
+std::vector<Subscription> find_subscriptions(Catalog& catalog, const Strings& names) {
+  std::vector<Subscription> all = catalog.select<Subscription>();
+  std::ranges::sort(all, {}, &Subscription::name);
+  if (names.empty()) return all;
+  std::vector<Subscription> found;
+  for (const std::string& name : names) {
+    const auto match = std::ranges::find_if(all, [&](const Subscription& each) { return same_name(each.name, name); });
+    if (match == all.end()) {
+      Strings known;
+      for (const Subscription& each : all) known.push_back(each.name);
+      const auto suggestion = nearest(name, known);
+      throw usage_error(fmt("there is no subscription {}", name),
+                        suggestion ? fmt("did you mean {}?", *suggestion) : "`spile status` lists them");
+    }
+    if (!std::ranges::contains(found, match->id, &Subscription::id)) found.push_back(*match);
+  }
+  return found;
+}
+
+void remove_subscription(Run& run, const Subscription& subscription, bool force) {
+  const auto stored =
+      run.catalog().update<Subscription>(subscription.id, [](Subscription& each) { each.dropping = true; });
+  crash_point("drop.recorded");
+  try {
+    release_captures(run, stored.source_id);
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::cancelled) throw;
+    if (!force) {
+      throw Error(fmt("cannot remove the capture of {}: {}", stored.name, error.what()),
+                  "run `spile drop` again when the source can be reached; --force forgets the subscription and leaves "
+                  "the triggers");
+    }
+    forget_unused(run, stored.source_id, nullptr);
+  }
+  crash_point("drop.removed");
+  const bool cleaned = best_effort([&] {
+    const Endpoint endpoint = run.target_endpoint(stored);
+    if (endpoint.system == Endpoint::System::duckdb && !std::filesystem::exists(endpoint.address)) return;
+    const auto target = run.open_target(endpoint);
+    if (stored.load) target->drop_stage(stored.target_table, stored.load->stage);
+    target->forget(stored.target_table, stored.id);
+  });
+  if (!cleaned && stored.committed)
+    run.context().notify(fmt("could not remove the position of {} from {}", stored.name, stored.target_location));
+  keep_rejected_values(run.duckdb(), stored.id, "none");
+  run.catalog().erase<Subscription>(stored.id);
+}
+
+void remove_leftovers(Run& run) {
+  const auto is_leftover = [](const Subscription& each) {
+    return each.dropping || (!each.committed && !each.attempt && (!each.load || each.load->ranges.empty()));
+  };
+  for (const Subscription& subscription : run.catalog().select<Subscription>(is_leftover)) {
+    // A set-up that is still running holds its lock.
+    const auto table = run.engine().try_lock({table_lock(subscription.target_location, subscription.target_table)});
+    const auto current = run.catalog().find<Subscription>(subscription.id);
+    if (table && current && is_leftover(*current)) best_effort([&] { remove_subscription(run, *current); });
+  }
+  for (const SourceRecord& source : run.catalog().select<SourceRecord>())
+    best_effort([&] { release_captures(run, source.id); });
+}
+
+}  // namespace spile

@@ -1,0 +1,146 @@
+#include "engine/replicate.h"
+
+#include <algorithm>
+
+#include "engine/drain.h"
+#include "engine/queue.h"
+#include "engine/removal.h"
+#include "engine/setup.h"
+#include "engine/sync.h"
+
+namespace spile {
+namespace {
+
+Endpoint target_endpoint(const Run& run, const ReplicateRequest& request) {
+  return request.target.empty() ? run.workspace().local_target() : run.endpoint(request.target);
+}
+
+/// Notes the error. A first load with nothing to resume is undone, so that it leaves no triggers behind.
+void record_failure(Run& run, const Job& job, const Error& error) {
+  auto stored = run.catalog().find<Subscription>(job.subscription.id);
+  if (!stored) return;
+  const bool resumable =
+      job.has_staged_chunks && (error.kind() != ErrorKind::failed || (stored->load && stored->load->ranges.size() > 1));
+  if (stored->committed || stored->attempt || resumable || job.outcome.phase != "initial") {
+    if (error.kind() == ErrorKind::cancelled) return;
+    run.catalog().update<Subscription>(stored->id,
+                                       [&](Subscription& subscription) { subscription.last_error = error.what(); });
+    return;
+  }
+  Context context = run.context();
+  context.cancellation = {};
+  Run uncancelled(run.engine(), std::move(context));
+  remove_subscription(uncancelled, *stored);
+}
+
+void run_jobs(SourceLink& source, TargetLink& target, std::list<Job>& jobs, const Limits& limits) {
+  Run& run = source.run();
+  try {
+    synchronize(source, target, jobs, limits);
+  } catch (const Error& error) {
+    source.disconnect();
+    target.disconnect();
+    for (const Job& job : jobs) best_effort([&] { record_failure(run, job, job.error.value_or(error)); });
+    throw;
+  }
+  for (const Job& job : jobs) {
+    if (job.error) best_effort([&] { record_failure(run, job, *job.error); });
+  }
+}
+
+/// The source's logs must not grow because a target is down.
+void drain_anyway(SourceLink& source) {
+  best_effort([&] {
+    source.disconnect();
+    const auto lock = source.lock();
+    if (source.id().empty()) return;
+    drain(source);
+    trim_queues(source.run(), source.id());
+  });
+}
+
+ObjectOutcome outcome_of(const Job& job) {
+  return {job.subscription.object.name, job.subscription.name, job.outcome, job.scanned, job.error};
+}
+
+}  // namespace
+
+std::vector<ObjectOutcome> replicate(Run& run, const ReplicateRequest& request) {
+  SourceLink source(run, request.source);
+  TargetLink target(run, target_endpoint(run, request));
+  {
+    const auto lock = source.lock();
+    source.check_marker();
+  }
+  Setup setup;
+  try {
+    setup = plan_request(source, target, request);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::usage) drain_anyway(source);
+    throw;
+  }
+  remove_leftovers(run);
+  record_jobs(source, setup.jobs);
+  run_jobs(source, target, setup.jobs, request.limits);
+
+  std::vector<ObjectOutcome> outcomes;
+  for (const Job& job : setup.jobs) outcomes.push_back(outcome_of(job));
+  for (const Job& job : setup.refused) {
+    if (job.error) record_failure(run, job, *job.error);
+    outcomes.push_back(outcome_of(job));
+  }
+  if (std::ranges::all_of(outcomes, [](const ObjectOutcome& outcome) { return outcome.error.has_value(); })) {
+    drain_anyway(source);
+  } else {
+    const auto lock = source.lock();
+    trim_queues(run, source.id());
+  }
+  remove_leftovers(run);
+  return outcomes;
+}
+
+void repair(Run& run, const std::string& subscription_id, const Limits& limits) {
+  const auto stored = run.catalog().get<Subscription>(subscription_id);
+  const auto table = run.engine().lock({table_lock(stored.target_location, stored.target_table)}, run.cancellation());
+  SourceLink source(run, run.catalog().get<SourceRecord>(stored.source_id));
+  TargetLink target(run, run.target_endpoint(stored));
+  std::list<Job> jobs;
+  Job& job = jobs.emplace_back(run.catalog().get<Subscription>(subscription_id));
+  inspect_target(job, target.target());
+  job.subscription.needs_repair = true;
+  run.catalog().put(job.subscription);
+  run_jobs(source, target, jobs, limits);
+  if (job.error) throw Error(*job.error);
+}
+
+std::vector<ObjectPreview> preview(Run& run, const ReplicateRequest& request) {
+  SourceLink source(run, request.source);
+  Endpoint endpoint = target_endpoint(run, request);
+  // Opening a missing DuckDB file would make it.
+  const std::filesystem::path stand_in = run.workspace().folder() / fmt("preview-{}.duckdb", random_hex(8));
+  const std::shared_ptr<void> remove_stand_in(nullptr, [&](void*) { unlink(stand_in.c_str()); });
+  if (endpoint.system == Endpoint::System::duckdb && !std::filesystem::exists(endpoint.address))
+    endpoint.address = stand_in;
+  TargetLink target(run, endpoint);
+
+  const Setup setup = plan_request(source, target, request);
+  std::vector<ObjectPreview> previews;
+  for (const Job& job : setup.jobs) {
+    const Table& table = job.plan.table;
+    const bool known = !source.id().empty();
+    const Home home =
+        known ? source.home() : Home{setup.jobs.front().plan.table.name.schema, run.catalog().workspace_id()};
+    const CaptureSpec capture{capture_name(home.workspace_id, source.id(), table), table,
+                              job.subscription.definition.row_images};
+    Capturer& capturer = source.source().capturer();
+    previews.push_back({table.name.name, fmt("{} in {}", job.subscription.target_table.name, endpoint.location),
+                        source.source().count(job.plan.selection()),
+                        capturer.has_triggers(home, capture.name)
+                            ? Strings()
+                            : capturer.install_statements(home, known ? source.marker() : Marker(), capture)});
+  }
+  for (const Job& job : setup.refused) previews.push_back({.name = job.subscription.object.name, .error = job.error});
+  return previews;
+}
+
+}  // namespace spile

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/job.h"
+
+namespace spile {
+
+/// What `spile replicate` asks for. An option that is left out keeps its stored value.
+struct ReplicateRequest {
+  std::string source;
+  Strings objects;
+  std::string target;  ///< Empty for local.duckdb.
+  std::optional<std::string> table;
+  std::optional<std::string> name;
+  std::optional<std::string> client;
+  std::optional<Strings> columns;
+  std::optional<std::string> where;
+  std::optional<Strings> key;
+  std::optional<bool> stored_types;
+  std::optional<bool> row_images;
+  bool reload = false;
+  Limits limits;
+};
+
+struct ObjectOutcome {
+  std::string name;
+  std::string subscription;
+  JobRecord job;
+  std::int64_t scanned = 0;
+  std::optional<Error> error;
+};
+
+/// Makes the subscriptions that are missing, and brings all of them up to date.
+std::vector<ObjectOutcome> replicate(Run& run, const ReplicateRequest& request);
+
+/// Brings a subscription up to date by comparing its target with its source, or throws.
+void repair(Run& run, const std::string& subscription_id, const Limits& limits);
+
+struct ObjectPreview {
+  std::string name;
+  std::string target;
+  std::int64_t rows = 0;  ///< That the source would send.
+  Strings statements;     ///< That would run in the source.
+  std::optional<Error> error;
+};
+
+/// What replicate() would do. Changes nothing.
+std::vector<ObjectPreview> preview(Run& run, const ReplicateRequest& request);
+
+}  // namespace spile

@@ -1,0 +1,115 @@
+#include "engine/run.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "abap/conversion.h"
+#include "engine/rejected_values.h"
+
+namespace spile {
+
+Engine::Claim Engine::try_lock(const Strings& names) {
+  const std::scoped_lock lock(mutex_);
+  if (std::ranges::any_of(names, [&](const std::string& name) { return locked_.contains(name); })) return nullptr;
+  locked_.insert(names.begin(), names.end());
+  return {this, [this, names](void*) {
+            const std::scoped_lock releasing(mutex_);
+            for (const std::string& name : names) locked_.erase(name);
+            released_.notify_all();
+          }};
+}
+
+Engine::Claim Engine::lock(const Strings& names, const Cancellation& cancellation) {
+  while (true) {
+    if (Claim claim = try_lock(names)) return claim;
+    cancellation.check();
+    std::unique_lock lock(mutex_);
+    released_.wait_for(lock, std::chrono::milliseconds(20));
+  }
+}
+
+Engine::Claim Engine::hold(const std::string& queue_id, std::int64_t version) {
+  const std::scoped_lock lock(mutex_);
+  return {this, [this, entry = holds_.emplace(queue_id, version)](void*) {
+            const std::scoped_lock releasing(mutex_);
+            holds_.erase(entry);
+          }};
+}
+
+std::optional<std::int64_t> Engine::oldest_hold(const std::string& queue_id) {
+  const std::scoped_lock lock(mutex_);
+  const auto oldest = holds_.lower_bound({queue_id, std::numeric_limits<std::int64_t>::min()});
+  return oldest != holds_.end() && oldest->first == queue_id ? std::optional(oldest->second) : std::nullopt;
+}
+
+duck::Database& Run::database() {
+  if (!lease_) {
+    lease_ = std::make_unique<Workspace::Lease>(workspace(), cancellation(), [](duck::Connection& connection) {
+      abap::register_functions(connection);
+      create_rejected_values_table(connection);
+    });
+  }
+  return lease_->database();
+}
+
+duck::Connection& Run::duckdb() {
+  if (!connection_) connection_ = std::make_unique<duck::Connection>(database(), cancellation());
+  return *connection_;
+}
+
+Endpoint Run::endpoint(const std::string& connection) const {
+  std::string url = connection;
+  if (!is_url(connection)) {
+    const auto stored =
+        catalog().select<StoredConnection>([&](const auto& each) { return same_name(each.id, connection); });
+    if (stored.empty()) {
+      // It may be a connection string of another kind, with a password in it.
+      const bool shown = !connection.contains('=') && !connection.contains('@');
+      throw usage_error(fmt("{} is neither a URL nor a stored connection", shown ? connection : "the connection"),
+                        "write sqlite:PATH, duckdb:PATH or postgresql://USER@HOST/DATABASE, or store one with `spile "
+                        "connection add`");
+    }
+    url = workspace().secrets().open(stored[0].sealed_url);
+  }
+  Endpoint resolved = resolve_url(url, context_.caller);
+  const Endpoint local = workspace().local_target();
+  return resolved.system == local.system && resolved.address == local.address ? local : resolved;
+}
+
+std::string Run::seal(const std::string& connection, const std::string& sealed) const {
+  const std::string text = is_url(connection) ? anchor_url(connection, context_.caller) : connection;
+  std::string stored;
+  const bool readable = !sealed.empty() && best_effort([&] { stored = workspace().secrets().open(sealed); });
+  return readable && stored == text ? sealed : workspace().secrets().seal(text);
+}
+
+Endpoint Run::target_endpoint(const Subscription& subscription) const {
+  if (subscription.target_location == workspace().local_target().location) return workspace().local_target();
+  Endpoint found = endpoint(workspace().secrets().open(subscription.sealed_target));
+  if (found.location != subscription.target_location) {
+    throw Error(fmt("the connection of {} now leads to {}, not to its target {}", subscription.name, found.location,
+                    subscription.target_location),
+                "set the stored connection and its environment variables as they were");
+  }
+  return found;
+}
+
+std::unique_ptr<Target> Run::open_target(const Endpoint& endpoint) {
+  return spile::open_target(endpoint, database(), cancellation(),
+                            [&](const std::string& why) { context_.notify("waiting: " + why); });
+}
+
+std::string table_lock(const std::string& target_location, const ObjectName& table) {
+  return target_location + " " + lower(table.quoted());
+}
+
+ScratchTable::ScratchTable(Run& run, const std::string& sql)
+    : database_(run.database()), name_("memory.main.scratch_" + random_hex(12)) {
+  run.duckdb().execute(fmt("CREATE TABLE {} AS {}", name_, sql));
+}
+
+ScratchTable::~ScratchTable() {
+  best_effort([&] { duck::Connection(database_).execute("DROP TABLE " + name_); });
+}
+
+}  // namespace spile

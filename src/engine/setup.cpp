@@ -1,0 +1,255 @@
+#include "engine/setup.h"
+
+#include <algorithm>
+
+#include "base/crash_point.h"
+#include "base/settings.h"
+#include "dictionary/dictionary.h"
+#include "engine/drain.h"
+#include "engine/removal.h"
+
+namespace spile {
+namespace {
+
+Strings exact_names(const Strings& typed, const Table& table) {
+  Strings names;
+  for (const std::string& name : typed) {
+    const std::string& exact = require_column(table.columns, name, table.name.display()).name;
+    if (!contains(names, exact)) names.push_back(exact);
+  }
+  return names;
+}
+
+bool same_names(const Strings& left, const Strings& right) {
+  return std::ranges::is_permutation(left, right, same_name);
+}
+
+/// Two spellings of one filter are the same filter.
+bool same_filter(const std::string& left, const std::string& right, const Table& table) {
+  const auto sql = [&](const std::string& text) {
+    return filter::to_sql(filter::bind(filter::parse(text), table.columns, table.name.display()), table.columns);
+  };
+  if (left == right) return true;
+  const std::string wanted = sql(right);
+  std::string stored;
+  return best_effort([&] { stored = sql(left); }) && stored == wanted;
+}
+
+class RequestPlanner {
+ public:
+  RequestPlanner(SourceLink& source, TargetLink& target, const ReplicateRequest& request)
+      : run_(source.run()), source_(source), target_(target), request_(request), dictionary_(source.source()) {}
+
+  Setup plan() {
+    std::vector<ObjectName> objects;
+    for (const std::string& typed : request_.objects) {
+      for (ObjectName& object : dictionary_.resolve(typed)) {
+        if (!std::ranges::contains(objects, object)) objects.push_back(std::move(object));
+      }
+    }
+    if (objects.size() > 1 && (request_.table || request_.name)) {
+      throw usage_error("--table and --name are for one object", "run one command for each object");
+    }
+    std::vector<ObjectName> tables;
+    Strings locks;
+    for (const ObjectName& object : objects) {
+      const ObjectName table = target_table(object);
+      locks.push_back(table_lock(target_.endpoint().location, table));
+      if (std::ranges::contains(tables, table)) {
+        throw usage_error(fmt("two of the objects would be written to the table {}", table.name),
+                          "replicate one of them alone, with --table");
+      }
+      tables.push_back(table);
+    }
+
+    Setup setup{run_.engine().lock(locks, run_.cancellation())};
+    for (std::size_t index = 0; index < objects.size(); ++index) {
+      Job job{.subscription = subscription_for(objects[index], tables[index])};
+      try {
+        plan_job(job, objects[index]);
+        setup.jobs.push_back(std::move(job));
+      } catch (const Error& error) {
+        if (error.kind() != ErrorKind::failed && error.kind() != ErrorKind::locked) throw;
+        job.error = error;
+        setup.refused.push_back(std::move(job));
+      }
+    }
+    return setup;
+  }
+
+ private:
+  std::vector<Subscription> named(const std::string& name) {
+    return run_.catalog().select<Subscription>([&](const Subscription& each) { return same_name(each.name, name); });
+  }
+
+  ObjectName target_table(const ObjectName& object) {
+    if (request_.table) {
+      const std::size_t dot = request_.table->find('.');
+      const ObjectName table = dot == std::string::npos
+                                   ? ObjectName{{}, *request_.table}
+                                   : ObjectName{request_.table->substr(0, dot), request_.table->substr(dot + 1)};
+      if (table.name.empty() || table.name.starts_with("_spile_"))
+        throw usage_error("--table needs a name that does not start with _spile_", "write NAME or SCHEMA.NAME");
+      return target_.target().resolve(table);
+    }
+    for (const Subscription& stored : named(request_.name.value_or(""))) {
+      if (stored.object == object && stored.target_location == target_.endpoint().location) return stored.target_table;
+    }
+    return target_.target().resolve({{}, object.name});
+  }
+
+  Subscription subscription_for(const ObjectName& object, const ObjectName& table) {
+    const std::string& location = target_.endpoint().location;
+    const bool any_case = target_.endpoint().system == Endpoint::System::duckdb;
+    auto stored = run_.catalog().select<Subscription>([&](const Subscription& each) {
+      return each.target_location == location &&
+             (any_case ? same_name(each.target_table.quoted(), table.quoted()) : each.target_table == table);
+    });
+    if (!stored.empty() && stored[0].dropping) {
+      remove_subscription(run_, stored[0]);
+      stored.clear();
+    }
+    Subscription subscription = stored.empty() ? Subscription{.id = random_hex(12),
+                                                              .object = object,
+                                                              .target_location = location,
+                                                              .current_at = wall_clock_seconds()}
+                                               : stored[0];
+    subscription.target_table = table;
+    if (request_.name) {
+      const auto others = named(*request_.name);
+      if (request_.name->empty()) throw usage_error("--name is empty", "give a name, or leave the option out");
+      if (!others.empty() && others[0].id != subscription.id) {
+        throw usage_error(fmt("the name {} belongs to the subscription that writes {} in {}", others[0].name,
+                              others[0].target_table.name, others[0].target_location),
+                          "choose another --name");
+      }
+      subscription.name = *request_.name;
+    }
+    for (int number = 1; subscription.name.empty(); ++number) {
+      const std::string name = number == 1 ? object.name : fmt("{}_{}", object.name, number);
+      if (named(name).empty() && taken_names_.insert(upper(name)).second) subscription.name = name;
+    }
+    return subscription;
+  }
+
+  /// The stored definition with what the request says, and the table that it selects.
+  Table define(Definition& definition, const ObjectName& object) {
+    if (request_.key || request_.columns) {
+      const Table table = dictionary_.describe(object);
+      if (request_.key) definition.key = exact_names(*request_.key, table);
+      if (definition.key == table.primary_key) definition.key.clear();
+      if (request_.columns && !same_names(*request_.columns, definition.columns)) {
+        definition.columns = *request_.columns == Strings{"*"} ? Strings() : exact_names(*request_.columns, table);
+      }
+    }
+    Table table = dictionary_.describe(object, definition.key);
+    if (table.key.empty()) {
+      throw Error(fmt("cannot capture {}: it has no primary key", object.display()),
+                  "name the columns that identify a row with --key");
+    }
+    definition.client = table.client.empty() ? "" : request_.client.value_or(definition.client);
+    definition.where = trim(request_.where.value_or(definition.where));
+    definition.stored_types = request_.stored_types.value_or(definition.stored_types);
+    definition.row_images = request_.row_images.value_or(definition.row_images);
+    return table;
+  }
+
+  /// Throws unless the subscription stays what it was.
+  void check_unchanged(const Subscription& old, const Subscription& now, const Table& table) {
+    Strings differences;
+    const auto compare = [&](const char* what, bool same, const std::string& was, const std::string& is) {
+      if (!same)
+        differences.push_back(
+            fmt("\n  {}: was {}, is now {}", what, was.empty() ? "not set" : was, is.empty() ? "not set" : is));
+    };
+    const Definition& was = old.definition;
+    const Definition& is = now.definition;
+    const std::string old_source = run_.catalog().get<SourceRecord>(old.source_id).location;
+    const Strings old_key = run_.catalog().get<Queue>(old.queue_id).table.key;
+    const auto types = [](const Definition& definition) { return definition.stored_types ? "stored" : "converted"; };
+    compare("source", old_source == source_.endpoint().location, old_source, source_.endpoint().location);
+    compare("object", old.object == now.object, old.object.display(), now.object.display());
+    compare("client", was.client == is.client, was.client, is.client);
+    compare("columns", same_names(was.columns, is.columns), join(was.columns, ","), join(is.columns, ","));
+    compare("filter", same_filter(was.where, is.where, table), was.where, is.where);
+    compare("types", was.stored_types == is.stored_types, types(was), types(is));
+    // A key that the source changed is no mistake of the user's.
+    const ErrorKind kind = differences.empty() && was.key == is.key ? ErrorKind::failed : ErrorKind::usage;
+    compare("key", old_key == table.key, join(old_key, ","), join(table.key, ","));
+    if (differences.empty()) return;
+    throw Error(fmt("this differs from the subscription {}, which writes the table {}:{}", old.name,
+                    old.target_table.name, join(differences, "")),
+                "--reload accepts the change and loads the table again; --table makes another subscription", kind);
+  }
+
+  void check_ownership(const Job& job) const {
+    const Subscription& subscription = job.subscription;
+    const TargetTable& table = job.target;
+    if (subscription.may_overwrite || !table.exists) return;
+    const bool foreign = table.position && table.position->subscription_id != subscription.id;
+    if (foreign && table.has_rows) {
+      throw Error(fmt("the target table {} holds the rows of another subscription or workspace", table.name.display()),
+                  "take it over with --reload, empty it with TRUNCATE, or choose another with --table");
+    }
+    if (subscription.needs_load && table.has_rows) {
+      throw Error(fmt("the target table {} holds rows that this subscription did not write", table.name.display()),
+                  "replace them with --reload, empty the table with TRUNCATE, or choose another with --table");
+    }
+  }
+
+  void plan_job(Job& job, const ObjectName& object) {
+    Subscription& subscription = job.subscription;
+    inspect_target(job, target_.target());
+    const Subscription old = subscription;
+    subscription.object = object;
+    const Table table = define(subscription.definition, object);
+    if (request_.reload) {
+      subscription.needs_load = true;
+      subscription.may_overwrite = true;
+    } else if (old.committed) {
+      check_unchanged(old, subscription, table);
+    }
+    if (subscription.needs_load) source_.source().capturer().check(table);
+    check_ownership(job);
+    job.plan = make_plan(table, subscription, job.target, target_.target());
+    subscription.reads = column_names(job.plan.reads);
+    if (!request_.target.empty()) subscription.sealed_target = run_.seal(request_.target, subscription.sealed_target);
+  }
+
+  Run& run_;
+  SourceLink& source_;
+  TargetLink& target_;
+  const ReplicateRequest& request_;
+  dictionary::Dictionary dictionary_;
+  std::set<std::string> taken_names_;
+};
+
+}  // namespace
+
+Setup plan_request(SourceLink& source, TargetLink& target, const ReplicateRequest& request) {
+  return RequestPlanner(source, target, request).plan();
+}
+
+void record_jobs(SourceLink& source, std::list<Job>& jobs) {
+  if (jobs.empty()) return;
+  Catalog& catalog = source.run().catalog();
+  const auto lock = source.lock();
+  source.check_marker();
+  catalog.together([&] {
+    source.record_source(jobs.front().plan.table.name.schema);
+    const std::string source_id = source.id();
+    for (Job& job : jobs) {
+      Subscription& subscription = job.subscription;
+      subscription.source_id = source_id;
+      subscription.queue_id = capture_name(catalog.workspace_id(), source_id, job.plan.table);
+      if (!catalog.find<Queue>(subscription.queue_id))
+        catalog.put(Queue{subscription.queue_id, source_id, job.plan.table});
+      update_table(catalog, subscription.queue_id, job.plan.table);
+      catalog.update<Queue>(subscription.queue_id, [](Queue& queue) { queue.removed = false; });
+      catalog.put(subscription);
+    }
+  });
+  crash_point("setup.recorded");
+}
+
+}  // namespace spile

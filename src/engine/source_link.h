@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "engine/run.h"
+#include "source/source.h"
+
+namespace spile {
+
+inline std::string source_lock(const std::string& location) { return "source " + location; }
+
+/// A source together with the workspace's record of it, and the marker that keeps the two in step.
+class SourceLink {
+ public:
+  /// For a URL or a stored connection, which the workspace need not know yet. Connects when first needed.
+  SourceLink(Run& run, std::string connection);
+  SourceLink(Run& run, const SourceRecord& record);
+
+  [[nodiscard]] Run& run() const { return run_; }
+  [[nodiscard]] const Endpoint& endpoint() const { return endpoint_; }
+  Source& source();
+  /// Call after a failure that may have left the connection in the middle of something.
+  void disconnect() { source_.reset(); }
+
+  /// Empty if the workspace has no capture in this source.
+  std::string id();
+  SourceRecord record() { return run_.catalog().get<SourceRecord>(id()); }
+  Home home();
+  /// What the marker should hold.
+  Marker marker();
+
+  /// The methods below, and all that changes captures or queues, need this lock.
+  Engine::Claim lock() { return run_.engine().lock({source_lock(endpoint_.location)}, run_.cancellation()); }
+
+  /// Makes the record if there is none, with `schema` for Spile's objects, and stores the connection for later
+  /// commands.
+  void record_source(const std::string& schema);
+
+  /// Settles a drain that was cut off. Returns why the source and the workspace do not belong together, if they do not.
+  std::optional<Error> mismatch();
+  /// Throws that.
+  void check_marker();
+
+  /// Records that the marker is about to move to a new version, and returns it.
+  Marker begin_version();
+  /// Call once the source has committed the move.
+  void confirm_version();
+
+  /// Makes the source this workspace's as it is now. Every subscription will be repaired.
+  void adopt();
+
+ private:
+  std::optional<Home> find_home();
+  void settle(const std::optional<Marker>& found);
+  Error stranger(const Marker& found);
+
+  Run& run_;
+  std::string connection_;
+  Endpoint endpoint_;
+  std::unique_ptr<Source> source_;
+};
+
+}  // namespace spile

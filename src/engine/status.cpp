@@ -1,0 +1,74 @@
+#include "engine/status.h"
+
+#include "base/settings.h"
+#include "engine/queue.h"
+#include "engine/removal.h"
+#include "engine/source_link.h"
+
+namespace spile {
+namespace {
+
+struct LogState {
+  std::int64_t rows = 0;
+  bool has_gap = false;
+  std::string error;
+};
+
+std::map<std::string, LogState> log_states(Run& run, const SourceRecord& record) {
+  const auto queues = run.catalog().select<Queue>([&](const Queue& queue) { return queue.source_id == record.id; });
+  std::map<std::string, LogState> result;
+  try {
+    SourceLink link(run, record);
+    // While a drain runs, the marker is in motion and has just been checked.
+    if (const auto lock = run.engine().try_lock({source_lock(record.location)})) link.check_marker();
+    std::vector<CaptureSpec> captures;
+    for (const Queue& queue : queues) {
+      const auto with_images = run.catalog().select<Subscription>(
+          [&](const auto& each) { return each.queue_id == queue.id && each.definition.row_images; });
+      captures.push_back({queue.id, queue.table, !with_images.empty()});
+    }
+    Capturer& capturer = link.source().capturer();
+    const auto snapshot = capturer.begin_drain(link.home(), captures);
+    for (std::size_t index = 0; index < queues.size(); ++index) {
+      const CaptureState& state = snapshot->states()[index];
+      result[queues[index].id] = {state.has_changes ? capturer.log_rows(link.home(), queues[index].id).value_or(0) : 0,
+                                  !state.intact || state.fingerprint != queues[index].fingerprint,
+                                  state.failure ? state.failure->what() : ""};
+    }
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::cancelled) throw;
+    for (const Queue& queue : queues) result[queue.id].error = error.what();
+  }
+  return result;
+}
+
+std::string state_of(const Status& status, bool is_behind) {
+  if (status.subscription.dropping) return "dropping";
+  if (!status.error.empty()) return "failed";
+  if (status.subscription.needs_load) return "loading";
+  return is_behind ? "behind" : "current";
+}
+
+}  // namespace
+
+std::vector<Status> status(Run& run) {
+  std::map<std::string, LogState> logs;
+  for (const SourceRecord& source : run.catalog().select<SourceRecord>()) logs.merge(log_states(run, source));
+  std::vector<Status> result;
+  for (const Subscription& subscription : find_subscriptions(run.catalog(), {})) {
+    const LogState& log = logs[subscription.queue_id];
+    const SourceRecord source = run.catalog().find<SourceRecord>(subscription.source_id).value_or(SourceRecord());
+    const Queue queue = run.catalog().find<Queue>(subscription.queue_id).value_or(Queue());
+    Status& status = result.emplace_back(subscription, source.location);
+    status.error = subscription.last_error.empty() ? log.error : subscription.last_error;
+    status.backlog =
+        log.rows + QueueRange(run.catalog(), queue.id, subscription.held_version(), source.version).records();
+    const bool needs_repair = log.has_gap || subscription.needs_repair || subscription.held_version() < queue.floor ||
+                              subscription.committed.value_or(Commit()).epoch != queue.epoch;
+    status.state = state_of(status, status.backlog > 0 || needs_repair);
+    if (status.state != "current") status.lag_seconds = std::max(wall_clock_seconds() - subscription.current_at, 0.0);
+  }
+  return result;
+}
+
+}  // namespace spile

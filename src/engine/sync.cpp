@@ -1,0 +1,130 @@
+#include "engine/sync.h"
+
+#include "base/crash_point.h"
+#include "engine/commit.h"
+#include "engine/compare.h"
+#include "engine/load.h"
+#include "engine/queue.h"
+
+namespace spile {
+namespace {
+
+/// How often a load or a repair starts again because of a gap in the middle of it.
+constexpr int max_restarts = 4;
+
+class Synchronizer {
+ public:
+  Synchronizer(SourceLink& source, TargetLink& target, std::list<Job>& jobs, const Limits& limits)
+      : run_(source.run()), source_(source), target_(target), jobs_(jobs), scanner_(source, limits) {}
+
+  void synchronize() {
+    // A stage shows that the target can be written, before anything is made in the source.
+    for_each_job([&](Job& job) { prepare(job); });
+    Drained drained;
+    // Each load or comparison is followed by a drain, which brings what changed while it ran.
+    for (bool worked = true; worked && !live_jobs().empty();) {
+      {
+        const auto lock = source_.lock();
+        drained = drain(source_);
+      }
+      worked = false;
+      for_each_job([&](Job& job) { worked = advance(job, drained) || worked; });
+    }
+    commit(run_, live_jobs(), drained, target_);
+  }
+
+ private:
+  std::vector<Job*> live_jobs() {
+    std::vector<Job*> live;
+    for (Job& job : jobs_) {
+      if (!job.error) live.push_back(&job);
+    }
+    return live;
+  }
+
+  void for_each_job(const std::function<void(Job&)>& work) {
+    for (Job* job : live_jobs()) {
+      try {
+        work(*job);
+      } catch (const Error& error) {
+        if (error.kind() == ErrorKind::passing || error.kind() == ErrorKind::cancelled) throw;
+        job->error = error;
+        source_.disconnect();
+        target_.disconnect();
+      }
+    }
+  }
+
+  /// Plans the job for the table as its queue has it, and makes the queue carry the columns that it needs.
+  void prepare(Job& job) {
+    const auto queue = run_.catalog().get<Queue>(job.subscription.queue_id);
+    if (job.plan.table != queue.table)
+      job.plan = make_plan(queue.table, job.subscription, job.target, target_.target());
+    job.update(run_.catalog(), [&](Subscription& subscription) { subscription.reads = column_names(job.plan.reads); });
+    const Subscription& subscription = job.subscription;
+    job.from_version.reset();
+    job.repair.reset();
+    if (subscription.needs_load) {
+      job.outcome.phase = "initial";
+      prepare_stage(run_, job, target_.target());
+    } else if (subscription.committed && !subscription.needs_repair && !job.plan.gains_columns) {
+      job.from_version = subscription.committed->position.version;
+      job.epoch = subscription.committed->epoch;
+    }
+  }
+
+  /// Does what the job needs before it can take the rest from the queue. Returns whether that was anything.
+  bool advance(Job& job, const Drained& drained) {
+    const std::string queue_id = job.subscription.queue_id;
+    if (const auto failure = drained.failures.find(queue_id); failure != drained.failures.end())
+      throw Error(failure->second);
+    Queue queue = drained.queues.at(queue_id);
+    const std::optional<Load>& staged = job.subscription.load;
+    const auto from = !job.from_version && staged && !staged->ranges.empty() ? staged->pin : job.from_version;
+    if (from >= queue.floor &&
+        !QueueRange(run_.catalog(), queue_id, from.value_or(0), drained.version).is_whole(run_.duckdb())) {
+      const auto lock = source_.lock();
+      raise_floor(run_, queue_id, drained.version);
+      queue.floor = drained.version;
+    }
+    const bool same_table = queue.table == job.plan.table;
+    if (same_table && job.from_version >= queue.floor && job.epoch == queue.epoch) return false;
+
+    if (++job.restarts > max_restarts) {
+      throw Error("the table was truncated, rewritten or altered again and again while it was being read",
+                  "run the command again when that has ended", ErrorKind::locked);
+    }
+    if (!same_table) {
+      prepare(job);
+    } else if (job.subscription.needs_load) {
+      load(run_, job, queue, drained.version, scanner_, target_);
+    } else {
+      compare(job, queue, drained.version);
+    }
+    return true;
+  }
+
+  void compare(Job& job, const Queue& queue, std::int64_t version) {
+    job.outcome.phase = "repair";
+    Comparison comparison(run_, job, target_.target());
+    comparison.read_source(scanner_, true);
+    job.repair = comparison.make_repair(scanner_);
+    job.from_version = version;
+    job.epoch = queue.epoch;
+    crash_point("repair.compared");
+  }
+
+  Run& run_;
+  SourceLink& source_;
+  TargetLink& target_;
+  std::list<Job>& jobs_;
+  Scanner scanner_;
+};
+
+}  // namespace
+
+void synchronize(SourceLink& source, TargetLink& target, std::list<Job>& jobs, const Limits& limits) {
+  Synchronizer(source, target, jobs, limits).synchronize();
+}
+
+}  // namespace spile

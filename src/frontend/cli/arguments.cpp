@@ -1,0 +1,199 @@
+#include "frontend/cli/arguments.h"
+
+#include <CLI/CLI.hpp>
+
+#include "base/text.h"
+
+namespace spile::cli {
+namespace {
+
+constexpr const char* source_help = "sqlite:PATH, postgresql://... or a stored connection";
+
+/// Declares one command, whose values go into the invocation.
+class Command {
+ public:
+  Command(CLI::App& parent, const std::string& name, const std::string& help, Invocation& invocation)
+      : app_(parent.add_subcommand(name, help)), invocation_(invocation) {
+    app_->add_option("-w,--workspace", invocation.workspace,
+                     "The folder with Spile's state (default: $SPILE_WORKSPACE, else ./.spile)")
+        ->type_name("DIR");
+    app_->add_flag("--json", invocation.json, "Print one JSON document");
+  }
+
+  Command command(const std::string& name, const std::string& help) {
+    app_->require_subcommand(1);
+    return {*app_, name, help, invocation_};
+  }
+
+  template <typename Value = std::string>
+  CLI::Option* option(const std::string& names, const std::string& help, const std::string& value_name = {}) {
+    const auto store = [&invocation = invocation_, key = key_of(names)](const Value& value) {
+      invocation.parameters[key] = value;
+    };
+    return app_->add_option_function<Value>(names, store, help)->type_name(value_name);
+  }
+
+  void names(const std::string& name, const std::string& help) {
+    option<Strings>(name, help, "A,B")->delimiter(',')->allow_extra_args(false)->transform([](const std::string& each) {
+      return std::string(trim(each));
+    });
+  }
+
+  CLI::Option* flag(const std::string& name, const std::string& help) {
+    return app_->add_flag_callback(
+        name, [&invocation = invocation_, key = key_of(name)] { invocation.parameters[key] = true; }, help);
+  }
+
+  void limits() {
+    option<int>("--threads", "Connections that read the source at once (default: the cores, up to 4)", "N")
+        ->check(CLI::Range(1, 64));
+    option<std::int64_t>("--max-rows-per-second", "The most rows to read from a table in a second", "N")
+        ->check(positive());
+  }
+
+  static CLI::Validator positive() {
+    return {
+        [](const std::string& text) { return std::strtod(text.c_str(), nullptr) > 0 ? "" : "needs a number above 0"; },
+        ""};
+  }
+
+ private:
+  static std::string key_of(const std::string& names) {
+    const std::string last = split(names, ',').back();
+    return replace_all(lower(last.substr(last.find_first_not_of('-'))), "-", "_");
+  }
+
+  CLI::App* app_;
+  Invocation& invocation_;
+};
+
+void declare_replicate(Command command) {
+  command.option("SOURCE", source_help)->required();
+  command.option<Strings>("OBJECTS", "NAME or SCHEMA.NAME; * is a wildcard")->required();
+  command.option("--to", "duckdb:PATH, postgresql://... or a stored connection (default: the workspace's local.duckdb)",
+                 "TARGET");
+  command.option("--table", "The target table, NAME or SCHEMA.NAME (default: the object's name)", "NAME");
+  command.option("--name", "The subscription's name (default: the object's)", "NAME");
+  command.option("--client", "Only this SAP client", "100")->check([](const std::string& client) {
+    return client.empty() || (client.size() == 3 && client.find_first_not_of("0123456789") == std::string::npos)
+               ? ""
+               : "a client has three digits, such as 100 or 001";
+  });
+  command.names("--columns", "Only these columns and the key; * for all");
+  command.option("--where", "Only the rows that meet this condition", "COND");
+  command.names("--key", "The columns that identify a row (default: the primary key)");
+  command.option("--types", "Whether ABAP dates, times and blanks are converted or stay as stored")
+      ->transform(CLI::IsMember({"converted", "stored"}, CLI::ignore_case));
+  command.option("--capture", "What the triggers log: keys (the default), or every state of a row")
+      ->transform(CLI::IsMember({"keys", "rows"}, CLI::ignore_case));
+  command.flag("--reload", "Load again, replacing the target table's rows; accepts changed options");
+  CLI::Option* dry_run = command.flag("--dry-run", "Show row counts and the SQL for the source; change nothing");
+  command.limits();
+  CLI::Option* follow = command.flag("--follow", "Go on replicating until Ctrl-C")->excludes(dry_run);
+  command.option<double>("--interval", "The pause between runs (default: 1)", "SECONDS")
+      ->check(Command::positive())
+      ->needs(follow);
+}
+
+void declare_connection(Command connection) {
+  Command add =
+      connection.command("add", "Store a URL, encrypted; ${VARIABLE} in it is read from the environment at each use");
+  add.option("NAME", "What to call it")->required();
+  add.option("URL", "sqlite:PATH, duckdb:PATH or postgresql://...")->required();
+  connection.command("list", "Show the stored connections, without secrets");
+  connection.command("remove", "Remove a stored connection").option("NAME", "Its name")->required();
+}
+
+void declare_capture(Command capture) {
+  capture.command("list", "Show the captures of all workspaces in a source").option("SOURCE", source_help)->required();
+  Command remove = capture.command(
+      "remove", "Take triggers and logs out of a source; the next replicate puts them back and repairs");
+  remove.option("SOURCE", source_help)->required();
+  remove.option<Strings>("OBJECTS", "Only those of these tables");
+  remove.option("--owner", "Those of another workspace, by the id that `capture list` shows", "ID");
+  capture.command("adopt", "Go on after the source or the workspace was restored, copied or moved")
+      .option("SOURCE", source_help)
+      ->required();
+}
+
+void declare_commands(CLI::App& app, Invocation& invocation) {
+  const auto command = [&](const std::string& name, const std::string& help) {
+    return Command(app, name, help, invocation);
+  };
+  Command demo = command("demo", "Replicate a sample SAP-shaped system, change it and replicate it again");
+  CLI::Option* folder = demo.option("DIR", "Where to put it (default: ./spile-demo)");
+  demo.option("--into", "Only make the sample system, in this empty SQLite or PostgreSQL database", "URL")
+      ->excludes(folder);
+  demo.option<std::int64_t>("--items", "The rows of EKPO (default: 100000)", "N")
+      ->check(CLI::Range(100, 1'000'000'000));
+
+  declare_replicate(command("replicate", "First run: capture and initial load. Later runs: the delta"));
+  command("status", "Show each subscription's state, rows, lag, backlog, last job and last error")
+      .option<double>("--max-lag", "Exit with 1 if a subscription lags more than this", "SECONDS")
+      ->check(CLI::Validator(CLI::NonNegativeNumber).description(""));
+  Command verify = command("verify", "Compare targets with their sources while both are in use");
+  verify.option<Strings>("NAMES", "Subscriptions (default: all)");
+  verify.option("--where", "Only the rows that meet this condition, on the target's columns", "COND");
+  verify.flag("--repair", "Put the differences right");
+  verify.limits();
+  Command drop = command("drop", "Remove subscriptions and their captures; the target tables stay");
+  drop.option<Strings>("NAMES", "Subscriptions")->required();
+  drop.flag("--force", "Also if the source cannot be reached, which leaves its triggers in place");
+
+  Command objects = command("objects", "Search a source by name or description");
+  objects.option("SOURCE", source_help)->required();
+  objects.option("PATTERN", "A part of the name or description, or a pattern with *");
+  Command describe = command("describe", "Show an object's key, columns and types");
+  describe.option("SOURCE", source_help)->required();
+  describe.option("OBJECT", "NAME or SCHEMA.NAME")->required();
+  declare_connection(command("connection", "Stored connections"));
+  declare_capture(command("capture", "Spile's triggers and logs in a source"));
+
+  Command sql = command("sql", "Run DuckDB's SQL over local.duckdb, from -c, -f or standard input");
+  CLI::Option* text = sql.option("-c,--command", "The statements", "SQL");
+  sql.option("-f,--file", "A file of statements", "FILE")
+      ->check(CLI::Validator(CLI::ExistingFile).description(""))
+      ->excludes(text);
+  sql.option("--format", "How to print results")->transform(CLI::IsMember({"table", "csv", "json"}, CLI::ignore_case));
+}
+
+/// CLI11 repeats the arguments that it does not know, and one may be a URL with a password.
+std::string without_urls(const std::string& message) {
+  return join(split(message, ' '), " ", [](const std::string& word) {
+    return word.contains("://") || word.contains("password=") ? "(a URL)" : word;
+  });
+}
+
+}  // namespace
+
+std::optional<Invocation> parse_arguments(int argument_count, char** arguments) {
+  Invocation invocation;
+  CLI::App app("Spile keeps a current copy of SAP tables by change data capture.", "spile");
+  app.set_version_flag("--version", "spile " SPILE_VERSION);
+  app.add_option("-w,--workspace", invocation.workspace)->group("");
+  app.add_flag("--json", invocation.json)->group("");
+  app.require_subcommand(0, 1);
+  declare_commands(app, invocation);
+  const auto chosen = [&](std::string_view separator) {
+    Strings names;
+    for (const CLI::App* level = &app; !level->get_subcommands().empty();)
+      names.push_back((level = level->get_subcommands()[0])->get_name());
+    return join(names, separator);
+  };
+  try {
+    app.parse(argument_count, arguments);
+    if (app.get_subcommands().empty())
+      throw usage_error("no command was given",
+                        "`spile demo` shows what Spile does, and `spile --help` lists the commands");
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    throw usage_error(without_urls(error.what()),
+                      fmt("see `spile {}{}--help`", chosen(" "), chosen(" ").empty() ? "" : " "));
+  }
+  invocation.command = chosen(".");
+  return invocation;
+}
+
+}  // namespace spile::cli

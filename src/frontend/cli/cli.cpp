@@ -1,0 +1,147 @@
+#include "frontend/cli/cli.h"
+
+#include <algorithm>
+#include <csignal>
+#include <fstream>
+#include <iostream>
+#include <iterator>
+#include <span>
+
+#include "base/settings.h"
+#include "frontend/cli/console.h"
+#include "frontend/cli/demo.h"
+#include "frontend/cli/reports.h"
+#include "frontend/cli/result_printer.h"
+
+namespace spile::cli {
+namespace {
+
+constexpr int exit_failed = 1;
+constexpr int exit_usage = 2;
+constexpr double longest_retry_seconds = 60;
+
+/// Requested by the first Ctrl-C or SIGTERM. The second ends the process, which loses nothing either.
+const Cancellation& interruption() {
+  static const Cancellation cancellation;
+  static const bool installed = [] {
+    struct sigaction action{};
+    action.sa_handler = [](int) { cancellation.request(); };
+    action.sa_flags = SA_RESETHAND;
+    return sigaction(SIGINT, &action, nullptr) == 0 && sigaction(SIGTERM, &action, nullptr) == 0;
+  }();
+  std::ignore = installed;
+  return cancellation;
+}
+
+std::filesystem::path workspace_of(const Invocation& invocation) {
+  if (!invocation.workspace.empty()) return invocation.workspace;
+  const char* variable = std::getenv("SPILE_WORKSPACE");
+  return variable != nullptr && *variable != '\0' ? variable : ".spile";
+}
+
+bool has_findings(const Invocation& invocation, const Json& result) {
+  return std::ranges::any_of(result.value("subscriptions", Json::array()), [&](const Json& each) {
+    if (invocation.command == "verify") return !each["samples"].empty() && each["repaired"] == false;
+    return invocation.parameters.contains("max_lag") && each["lag_seconds"] > invocation.parameters["max_lag"];
+  });
+}
+
+int show(const Invocation& invocation, const std::string& operation, const Json& result) {
+  invocation.json ? print_json(result) : print_report(operation, result);
+  return print_failures(result) || has_findings(invocation, result) ? exit_failed : 0;
+}
+
+int run_sql(const Invocation& invocation) {
+  const Json& parameters = invocation.parameters;
+  std::string script = parameters.value("command", "");
+  if (!parameters.contains("command")) {
+    std::ifstream file(parameters.value("file", "/dev/stdin"), std::ios::binary);
+    script.assign(std::istreambuf_iterator<char>(parameters.contains("file") ? file : std::cin), {});
+  }
+  if (script.contains('\0')) throw usage_error("the script is not UTF-8 text", "save it as UTF-8");
+  ResultPrinter printer(invocation.json ? "json" : parameters.value("format", "table"));
+  Console console(workspace_of(invocation), interruption(), [&](const Json& event) { printer.print(event); });
+  console.call("sql", {{"sql", script}});
+  printer.finish();
+  return 0;
+}
+
+/// A first run that fails as a whole ends the command. Later failures are shown once and tried again, ever more slowly.
+int follow(Invocation invocation) {
+  Console console(workspace_of(invocation), interruption());
+  const double interval = invocation.parameters.value("interval", 1.0);
+  std::string last_failures;
+  double pause = interval;
+  for (bool first = true; !interruption().requested(); first = false) {
+    std::string failures;
+    bool all_failed = true;
+    try {
+      Json result = console.call("replicate", invocation.parameters);
+      invocation.parameters.erase("reload");
+      Json news = Json::array();
+      for (const Json& object : result["objects"]) {
+        const std::string error = object.value("error", "");
+        failures += error;
+        all_failed = all_failed && !error.empty();
+        if (first ||
+            (error.empty() ? object["phase"] != "delta" || object["read"] != 0 : !last_failures.contains(error)))
+          news.push_back(object);
+      }
+      if (!news.empty()) show(invocation, "replicate", {{"objects", news}});
+      if (first && all_failed) return exit_failed;
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::cancelled) break;
+      if (first || error.kind() == ErrorKind::usage) throw;
+      failures = error.what();
+      if (failures != last_failures)
+        print_error(Error(failures, error.kind() == ErrorKind::passing ? "Spile keeps trying" : error.hint()));
+    }
+    last_failures = failures;
+    pause = all_failed ? std::max(interval, std::min(pause * 2, longest_retry_seconds)) : interval;
+    best_effort([&] { interruption().sleep(std::chrono::duration<double>(pause)); });
+  }
+  return 0;
+}
+
+int dispatch(Invocation invocation) {
+  Json& parameters = invocation.parameters;
+  std::string operation = invocation.command;
+  if (operation == "sql") return run_sql(invocation);
+  if (parameters.contains("follow")) return follow(invocation);
+  if (parameters.contains("dry_run")) operation = "replicate.preview";
+  if (operation == "demo" && !parameters.contains("into")) {
+    run_demo(invocation, interruption());
+    return 0;
+  }
+  if (operation == "demo") {
+    operation = "sample.generate";
+    parameters = {{"source", parameters["into"]}, {"items", parameters.value("items", default_demo_items)}};
+  }
+  Console console(workspace_of(invocation), interruption());
+  return show(invocation, operation, console.call(operation, parameters));
+}
+
+int fail(const Error& error, bool json) {
+  print_error(error);
+  if (json) print_json({{"error", error.what()}, {"hint", error.hint()}});
+  return error.kind() == ErrorKind::usage ? exit_usage : exit_failed;
+}
+
+}  // namespace
+
+int run(int argument_count, char** arguments) {
+  // A file that cannot grow is then an error like a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
+  const bool json = std::ranges::contains(std::span(arguments, argument_count), std::string_view("--json"));
+  try {
+    const auto invocation = parse_arguments(argument_count, arguments);
+    std::ignore = settings();
+    return invocation ? dispatch(*invocation) : 0;
+  } catch (const Error& error) {
+    return fail(error, json);
+  } catch (const std::exception& error) {
+    return fail(Error(error.what()), json);
+  }
+}
+
+}  // namespace spile::cli

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+
+#include "api/session.h"
+#include "frontend/cli/terminal.h"
+
+namespace spile::cli {
+
+/// A session whose messages and progress go to the terminal.
+class Console {
+ public:
+  /// `on_result_event` gets the events that are neither.
+  Console(const std::filesystem::path& workspace, const Cancellation& cancellation, api::OnEvent on_result_event = {});
+
+  Json call(const std::string& operation, const Json& parameters);
+
+ private:
+  EventPrinter events_;
+  api::OnEvent on_result_event_;
+  api::Session session_;
+};
+
+}  // namespace spile::cli

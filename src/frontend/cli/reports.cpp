@@ -1,0 +1,184 @@
+#include "frontend/cli/reports.h"
+
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "base/settings.h"
+#include "frontend/cli/terminal.h"
+
+namespace spile::cli {
+namespace {
+
+std::string text(const Json& value) {
+  if (value.is_number_integer()) return with_commas(value);
+  return value.is_string() ? value.get<std::string>() : "";
+}
+
+/// One line for each item, with its members that `headings` name.
+void print_items(const Json& items, const Strings& headings, const std::string& if_none) {
+  if (items.empty()) {
+    print_line(if_none);
+    return;
+  }
+  Strings titles;
+  for (const std::string& heading : headings) titles.push_back(upper(replace_all(heading, "_", " ")));
+  TablePrinter table(titles);
+  for (const Json& item : items) {
+    Strings row;
+    for (const std::string& heading : headings)
+      row.push_back(text(item.at(heading.substr(heading.starts_with('>') ? 1 : 0))));
+    table.add(std::move(row));
+  }
+}
+
+std::string counted(const Json& number, const std::string& noun) {
+  return fmt("{} {}{}", text(number), noun, number == 1 ? "" : "s");
+}
+
+void report_replicate(const Json& result) {
+  for (const Json& object : result["objects"]) {
+    if (object.contains("error")) continue;
+    const std::string applied = counted(object["applied"], "row");
+    const std::string seconds = duration_text(object["seconds"]);
+    std::string what = fmt("delta, {} read, {} applied in {}", counted(object["read"], "change"), applied, seconds);
+    if (object["phase"] == "initial") what = fmt("initial load, {} in {}", applied, seconds);
+    if (object["phase"] == "repair")
+      what = fmt("compared with the source and repaired, {} applied in {}", applied, seconds);
+    if (object["phase"] == "delta" && object["read"] == 0) what = "up to date";
+    print_line(fmt("{}: {}", printable(text(object["subscription"])), what));
+  }
+}
+
+void report_preview(const Json& result) {
+  for (const Json& object : result["objects"]) {
+    if (object.contains("error")) continue;
+    print_line(printable(fmt("-- {}: {} to read, for {}", text(object["name"]), counted(object["rows"], "row"),
+                             text(object["target"]))));
+    if (object["ddl"].empty()) print_line("-- Its capture is in place.");
+    for (const Json& statement : object["ddl"]) print_line(text(statement) + ";");
+  }
+}
+
+void report_status(const Json& result) {
+  Json items = result["subscriptions"];
+  for (Json& item : items) {
+    const Json& job = item["last_job"];
+    item["last_job"] = job.is_null() ? ""
+                                     : fmt("{}, {}, {} ago", text(job["phase"]), counted(job["applied"], "row"),
+                                           duration_text(wall_clock_seconds() - job["finished_at"].get<double>()));
+    item["lag"] = duration_text(item["lag_seconds"]);
+  }
+  print_items(items, {"name", "state", ">rows", ">lag", ">backlog", "last_job", "target"},
+              "There are no subscriptions; `spile replicate` makes one.");
+  for (const Json& item : items) {
+    if (!item["last_error"].is_null())
+      print_line(printable(fmt("{}: {}", text(item["name"]), text(item["last_error"]))));
+  }
+}
+
+void report_verify(const Json& result) {
+  if (result["subscriptions"].empty()) print_line("There are no subscriptions to verify.");
+  for (const Json& verdict : result["subscriptions"]) {
+    if (verdict.contains("error") && verdict["samples"].empty()) continue;
+    const std::string pending =
+        verdict["pending"] == 0 ? ""
+                                : fmt(", apart from {} with changes on their way", counted(verdict["pending"], "key"));
+    const std::string outcome =
+        verdict["samples"].empty()
+            ? "equal to the source" + pending
+            : fmt("{} missing, {} extra, {} different; {}", text(verdict["missing"]), text(verdict["extra"]),
+                  text(verdict["different"]), verdict["repaired"] == true ? "repaired" : "--repair puts them right");
+    print_line(printable(fmt("{}: {}, {}", text(verdict["name"]), counted(verdict["rows"], "row"), outcome)));
+    for (const Json& sample : verdict["samples"])
+      print_line(printable(fmt("  {:9}  {}", text(sample["problem"]), text(sample["key"]))));
+  }
+}
+
+void report_describe(const Json& result) {
+  const std::string description = text(result["description"]);
+  print_line(printable(text(result["name"]) + (description.empty() ? "" : ": " + description)));
+  Json columns = result["columns"];
+  for (Json& column : columns) {
+    const bool in_key = contains(result["key"].get<Strings>(), text(column["name"]));
+    column["key"] = column["name"] == result["client"] ? "client" : (in_key ? "key" : "");
+  }
+  print_items(columns, {"name", "key", "source_type", "abap_type", "type", "description"}, "It has no columns.");
+}
+
+void report_objects(const Json& result) {
+  const Json& objects = result["objects"];
+  Strings headings = {"name", "kind", "description"};
+  if (!objects.empty() && !text(objects.front()["schema"]).empty()) headings.insert(headings.begin(), "schema");
+  print_items(objects, headings, "Nothing matches.");
+}
+
+void report_captures(const Json& result) {
+  Json captures = result["captures"];
+  for (Json& capture : captures)
+    capture["owner"] = capture["own"] == true ? "this workspace" : capture["workspace_path"];
+  print_items(captures, {"table", "state", ">log_rows", "workspace", "owner"}, "The source has no captures.");
+}
+
+void report_connections(const Json& result) {
+  print_items(result["connections"], {"name", "url"}, "There are no stored connections.");
+}
+
+void report_drop(const Json& result) {
+  for (const Json& each : result["dropped"])
+    print_line(printable(fmt("{}: dropped; the table {} stays", text(each["name"]), text(each["table"]))));
+}
+
+void report_removed_captures(const Json& result) {
+  if (result["captures"].empty()) print_line("The source has no captures.");
+  for (const Json& each : result["captures"]) print_line(printable(text(each["table"]) + ": capture removed"));
+}
+
+}  // namespace
+
+void print_report(const std::string& operation, const Json& result) {
+  static const std::map<std::string, void (*)(const Json&)> reports = {
+      {"replicate", report_replicate},
+      {"replicate.preview", report_preview},
+      {"status", report_status},
+      {"verify", report_verify},
+      {"drop", report_drop},
+      {"objects", report_objects},
+      {"describe", report_describe},
+      {"connection.add", report_connections},
+      {"connection.list", report_connections},
+      {"connection.remove", report_connections},
+      {"capture.list", report_captures},
+      {"capture.remove", report_removed_captures},
+      {"capture.adopt",
+       [](const Json& json) {
+         print_line(
+             fmt("Adopted {}; the next run of each subscription compares and repairs it.", text(json["source"])));
+       }},
+      {"sample.generate",
+       [](const Json& json) {
+         print_line(fmt("Made the sample system, with {}, in {}.", counted(json["items"], "order item"),
+                        text(json["source"])));
+       }},
+      {"sample.post",
+       [](const Json& json) {
+         for (const Json& change : json["changes"]) print_line("  " + text(change));
+       }},
+  };
+  reports.at(operation)(result);
+}
+
+bool print_failures(const Json& result) {
+  bool any = false;
+  for (const Json& items : result) {
+    for (const Json& item : items) {
+      if (!item.is_object() || !item.contains("error")) continue;
+      const std::string name = text(item.value("subscription", item["name"]));
+      const std::string message = text(item["error"]);
+      print_error(Error(message.contains(name) ? message : fmt("{}: {}", name, message), text(item["hint"])));
+      any = true;
+    }
+  }
+  return any;
+}
+
+}  // namespace spile::cli

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <filesystem>
+#include <mutex>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+
+#include "base/error.h"
+#include "base/file_descriptor.h"
+
+/// The workspace's socket. A message is a 4-byte length and that much CBOR. A client sends one request:
+/// {protocol, operation, parameters, folder, environment}. The owner answers {accepted}, any number of {event}, and
+/// then {result} or {error}. A client cancels by ending its side of the stream.
+namespace spile {
+
+using Json = nlohmann::ordered_json;
+
+inline constexpr int protocol_version = 1;
+
+class Channel {
+ public:
+  explicit Channel(FileDescriptor socket) : socket_(std::move(socket)) {}
+
+  /// Not open if nothing listens in `folder`.
+  static FileDescriptor connect(const std::filesystem::path& folder);
+
+  /// Returns false if the other side has gone. Any thread may call it.
+  bool send(const Json& message);
+  /// Empty if the other side has gone.
+  std::optional<Json> receive();
+  /// Waits a moment for receive() to have something to return.
+  [[nodiscard]] bool is_readable() const;
+  void stop_sending() const;
+
+ private:
+  FileDescriptor socket_;
+  std::mutex sending_;
+};
+
+/// Listens in `folder`, for this user only, until it is dropped. Only the workspace's owner may make one.
+class Listener {
+ public:
+  explicit Listener(const std::filesystem::path& folder);
+  Listener(const Listener&) = delete;
+  Listener& operator=(const Listener&) = delete;
+  ~Listener();
+
+  /// Waits a moment for a client; not open if none came.
+  FileDescriptor accept();
+  /// Makes accept() return at once from now on.
+  void interrupt() const;
+
+ private:
+  std::filesystem::path path_;
+  FileDescriptor socket_;
+};
+
+Json error_to_json(const Error& error);
+Error error_from_json(const Json& json);
+
+}  // namespace spile

@@ -1,0 +1,127 @@
+#include "target/duckdb/duckdb_target.h"
+
+#include <algorithm>
+
+namespace spile {
+namespace {
+
+Type carried_type(const std::string& name, int precision, int scale) {
+  if (name.starts_with("DECIMAL(") && name.ends_with(")")) return Type::decimal(precision, scale);
+  if (name == "TIMESTAMP WITH TIME ZONE") return Type::of(Kind::timestamptz);
+  if (name == "TIMESTAMP_S" || name == "TIMESTAMP_MS") return {Kind::timestamp, 0, name == "TIMESTAMP_S" ? 0 : 3};
+  if (name == "TIMESTAMP_NS") return Type::of(Kind::timestamp);
+  if (name == "JSON" || name.starts_with("ENUM(")) return Type::text();
+  // DuckDB itself refuses a whole number that these cannot hold.
+  if (contains({"TINYINT", "UTINYINT", "USMALLINT", "UINTEGER"}, name)) return Type::of(Kind::int64);
+  if (name == "UBIGINT" || name == "HUGEINT") return Type::decimal(38, 0);
+  for (auto kind = std::to_underlying(Kind::boolean); kind <= std::to_underlying(Kind::uuid); ++kind) {
+    const Type type = Type::of(static_cast<Kind>(kind));
+    if (type.kind != Kind::number && type.duckdb_name() == name) return type;
+  }
+  return {};
+}
+
+}  // namespace
+
+DuckDbTarget::DuckDbTarget(const Endpoint& endpoint, duck::Database& database, const Cancellation& cancellation,
+                           const std::function<void(const std::string&)>& on_wait)
+    : file_(database, endpoint.address,
+            endpoint.location == "local" ? "local" : "target_" + digest(endpoint.address, 8), cancellation, on_wait),
+      connection_(database, cancellation) {}
+
+Type DuckDbTarget::column_type(const Type& type) const {
+  if (type.is_string()) return Type::text();
+  return type.kind == Kind::decimal ? type : Type::of(type.kind);
+}
+
+std::string DuckDbTarget::sql_name(const ObjectName& table) const {
+  return quote_name(file_.name()) + "." + table.quoted();
+}
+
+std::string DuckDbTarget::in_catalog(const ObjectName& table) const {
+  return fmt("database_name = {} AND lower(schema_name) = lower({}) AND lower(table_name) = lower({})",
+             quote_text(file_.name()), quote_text(table.schema), quote_text(table.name));
+}
+
+void DuckDbTarget::create_schema(const std::string& schema) {
+  if (schema != "main")
+    connection_.execute(fmt("CREATE SCHEMA IF NOT EXISTS {}.{}", quote_name(file_.name()), quote_name(schema)));
+}
+
+std::vector<ObjectName> DuckDbTarget::tables_like(const ObjectName& name) {
+  std::vector<ObjectName> tables;
+  for (const Strings& row : connection_.query("SELECT table_name FROM duckdb_tables() WHERE " + in_catalog(name))) {
+    if (same_name(row[0], name.name)) tables.push_back({name.schema, row[0]});
+  }
+  return tables;
+}
+
+void DuckDbTarget::describe(TargetTable& table) {
+  const std::string which = in_catalog(table.name);
+  // Only the table's own SQL shows collations and generated columns. It has each column as: name type clauses.
+  const std::string definition = connection_.value("SELECT sql FROM duckdb_tables() WHERE " + which);
+  const auto has_clause = [&](const Strings& column, std::string_view clause) {
+    return std::ranges::any_of(
+        Strings{"(" + column[0], " " + column[0], quote_name(column[0])},
+        [&](const std::string& name) { return definition.contains(fmt("{} {} {}", name, column[1], clause)); });
+  };
+  for (const Strings& row :
+       connection_.query("SELECT column_name, data_type, numeric_precision, numeric_scale, is_nullable, "
+                         "column_default IS NULL FROM duckdb_columns() WHERE " +
+                         which + " ORDER BY column_index")) {
+    if (has_clause(row, "GENERATED")) continue;
+    table.columns.push_back(
+        {.name = row[0],
+         .type = carried_type(row[1], static_cast<int>(to_integer(row[2])), static_cast<int>(to_integer(row[3]))),
+         .nullable = is_true(row[4]),
+         .source_type = row[1]});
+    if (!is_true(row[4]) && is_true(row[5])) table.required.push_back(row[0]);
+    if (has_clause(row, "COLLATE") || has_clause(row, "NOT NULL COLLATE") ||
+        (row[1] == "VARCHAR" && !is_true(row[5]) && definition.contains(" COLLATE "))) {
+      table.inexact.push_back(row[0]);
+    }
+  }
+  if (definition.contains("PRIMARY KEY") || definition.contains("UNIQUE")) {
+    for (const Strings& row :
+         connection_.query("SELECT array_to_string(constraint_column_names, chr(31)) FROM duckdb_constraints() "
+                           "WHERE constraint_type IN ('PRIMARY KEY', 'UNIQUE') AND " +
+                           which)) {
+      table.unique_indexes.push_back(split(row[0], '\x1f'));
+    }
+    table.referenced_by = connection_.value(
+        fmt("SELECT table_name FROM duckdb_constraints() WHERE database_name = {} AND schema_name = {} "
+            "AND lower(referenced_table) = lower({})",
+            quote_text(file_.name()), quote_text(table.name.schema), quote_text(table.name.name)));
+  }
+  for (const Strings& row :
+       connection_.query("SELECT expressions FROM duckdb_indexes() WHERE is_unique AND " + which)) {
+    Strings& index = table.unique_indexes.emplace_back(column_names(table.columns));
+    std::erase_if(index, [&](const std::string& name) { return !upper(row[0]).contains(upper(name)); });
+  }
+}
+
+std::string DuckDbTarget::storage_identity(const ObjectName& table) {
+  return connection_.value("SELECT count(*) FROM " + sql_name(table));
+}
+
+std::int64_t DuckDbTarget::insert(const std::string& table, const Columns& columns, const std::string& rows) {
+  return connection_.execute(
+      fmt("INSERT INTO {} ({}) SELECT {} FROM ({})", table, name_list(columns), field_list(columns), rows));
+}
+
+void DuckDbTarget::finish_stage(const ObjectName& stage, const Write& write) {
+  if (!write.check_key) return;
+  Strings key;
+  for (const std::string& name : write.layout.key) key.push_back(quote_name(name));
+  check_key_is_unique(connection_, "FROM " + sql_name(stage), key, write.layout.key);
+}
+
+void DuckDbTarget::read(const ObjectName& table, const Columns& columns,
+                        const std::function<void(const std::string&)>& consume) {
+  const auto value = [](const Column& column) {
+    return fmt("CAST({} AS {}) AS {}", quote_name(column.name), column.type.duckdb_name(), column.field());
+  };
+  consume(fmt("SELECT {} FROM {}", join(columns, ", ", value), sql_name(table)));
+}
+
+}  // namespace spile

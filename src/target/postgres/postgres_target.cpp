@@ -1,0 +1,136 @@
+#include "target/postgres/postgres_target.h"
+
+#include "base/duck_bridge.h"
+#include "driver/postgres_catalog.h"
+#include "driver/postgres_copy.h"
+
+namespace spile {
+namespace {
+
+constexpr std::size_t max_name_bytes = 63;
+
+void check_length(const std::string& name) {
+  if (name.size() <= max_name_bytes) return;
+  throw Error(fmt("the name {} is longer than the {} bytes that PostgreSQL keeps", name, max_name_bytes),
+              "give the table another name with --table, or leave the column out with --columns");
+}
+
+}  // namespace
+
+std::string PostgresTarget::column_sql(const Column& column, bool in_key) const {
+  check_length(column.name);
+  // The order of bytes is SAP's order too, and its index is the quickest to build and to search.
+  const bool collate = in_key && column.type.kind == Kind::text && column.type.native.empty();
+  return postgres_type_name(column.type) + (collate ? " COLLATE \"C\"" : "");
+}
+
+std::string PostgresTarget::default_schema() {
+  std::string schema = connection_.value("SELECT current_schema()");
+  if (schema.empty()) {
+    throw Error("permission denied: the target has no schema on the search path that this user may use",
+                "grant USAGE and CREATE on a schema, and name it with --table SCHEMA.NAME");
+  }
+  return schema;
+}
+
+void PostgresTarget::create_schema(const std::string& schema) {
+  // CREATE SCHEMA IF NOT EXISTS asks for the right to make one even if it exists.
+  if (connection_.value(fmt("SELECT to_regnamespace({})", quote_text(quote_name(schema)))).empty()) {
+    connection_.execute("CREATE SCHEMA " + quote_name(schema));
+  }
+}
+
+std::vector<ObjectName> PostgresTarget::tables_like(const ObjectName& name) {
+  check_length(name.schema);
+  check_length(name.name);
+  std::vector<ObjectName> tables;
+  for (const Strings& row : connection_.query(fmt("SELECT relname, relkind IN ('r', 'p') FROM pg_class WHERE "
+                                                  "relnamespace = to_regnamespace({}) AND relname IN ({}, {}, {})",
+                                                  quote_text(quote_name(name.schema)), quote_text(name.name),
+                                                  quote_text(lower(name.name)), quote_text(upper(name.name))))) {
+    if (is_true(row[1])) {
+      tables.push_back({name.schema, row[0]});
+    } else if (row[0] == name.name) {
+      throw Error(fmt("{} exists in the target and is not a table", name.display()),
+                  "choose another name with --table");
+    }
+  }
+  return tables;
+}
+
+void PostgresTarget::describe(TargetTable& table) {
+  const std::string oid = postgres_oid(table.name);
+  table.columns = postgres_columns(connection_, table.name);
+  for (Column& column : table.columns) {
+    // These would cut or round a value without a word.
+    if (contains({"money", "name", "\"char\""}, column.source_type) || column.source_type.starts_with("interval "))
+      column.type = {};
+    if (column.source_type.ends_with("citext") || column.source_type == "bpchar") table.inexact.push_back(column.name);
+  }
+  for (const Strings& row : connection_.query(fmt(R"(
+      SELECT attname, attgenerated <> '', attnotnull AND NOT atthasdef AND attidentity = '', NOT collisdeterministic
+      FROM pg_attribute LEFT JOIN pg_collation c ON c.oid = attcollation
+      WHERE attrelid = {} AND attnum > 0 AND NOT attisdropped)",
+                                                  oid))) {
+    if (is_true(row[1])) std::erase_if(table.columns, [&](const Column& column) { return column.name == row[0]; });
+    if (is_true(row[2])) table.required.push_back(row[0]);
+    if (is_true(row[3])) table.inexact.push_back(row[0]);
+  }
+  for (const Strings& row : connection_.query(fmt(R"(
+      SELECT string_agg(attname, chr(31)) FROM pg_index
+      JOIN pg_attribute ON attrelid = indrelid AND attnum > 0 AND (attnum = ANY (indkey) OR indexprs IS NOT NULL OR indpred IS NOT NULL)
+      WHERE indrelid = {} AND (indisunique OR indisexclusion) AND indimmediate GROUP BY indexrelid)",
+                                                  oid))) {
+    table.unique_indexes.push_back(split(row[0], '\x1f'));
+  }
+  table.has_triggers =
+      !connection_.query(fmt("SELECT FROM pg_trigger WHERE tgrelid = {} AND NOT tgisinternal", oid)).empty();
+  table.referenced_by =
+      connection_.value(fmt("SELECT conrelid::regclass FROM pg_constraint WHERE confrelid = {} AND NOT (condeferrable "
+                            "AND confdeltype = 'a' AND confupdtype = 'a')",
+                            oid));
+}
+
+void PostgresTarget::check_writable(const ObjectName& table) {
+  for (const char* privilege : {"SELECT", "INSERT", "UPDATE", "DELETE"}) {
+    if (is_true(connection_.value(fmt("SELECT has_table_privilege({}, '{}')", postgres_oid(table), privilege))))
+      continue;
+    throw Error(fmt("permission denied: this user lacks {} on {}", privilege, table.display()),
+                "grant it SELECT, INSERT, UPDATE and DELETE on the table");
+  }
+}
+
+std::string PostgresTarget::storage_identity(const ObjectName& table) {
+  return connection_.value(
+      fmt("SELECT string_agg(concat(oid, ' ', relfilenode), ',' ORDER BY oid) FROM pg_class "
+          "WHERE oid IN (SELECT {0} UNION SELECT relid FROM pg_partition_tree({0}))",
+          postgres_oid(table)));
+}
+
+std::int64_t PostgresTarget::insert(const std::string& table, const Columns& columns, const std::string& rows) {
+  return copy_into_postgres(connection_, table, columns, duckdb_, rows);
+}
+
+void PostgresTarget::finish_stage(const ObjectName& stage, const Write& write) {
+  const bool becomes_table = !write.before.exists || write.layout.replaces_table;
+  if (!becomes_table && !write.check_key) return;
+  try {
+    connection_.execute(fmt("ALTER TABLE {} ADD CONSTRAINT {} PRIMARY KEY ({})", stage.quoted(),
+                            quote_name("_spile_key_" + write.position.token), name_list(write.layout.key_columns())));
+  } catch (const Error& error) {
+    const std::string_view message = error.what();
+    if (!message.contains("is duplicated")) throw;
+    throw Error(fmt("the key is not unique: {}", message.substr(message.find("Key "))),
+                "correct the rows, or name columns that identify a row with --key");
+  }
+}
+
+void PostgresTarget::read(const ObjectName& table, const Columns& columns,
+                          const std::function<void(const std::string&)>& consume) {
+  const auto reader =
+      copy_from_postgres(connection_, fmt("SELECT {} FROM {}", name_list(columns), table.quoted()), columns);
+  const duck::Input input(*reader);
+  consume("FROM " + input.relation());
+}
+
+}  // namespace spile

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "driver/postgres.h"
+#include "target/sql_target.h"
+
+namespace spile {
+
+class PostgresTarget final : public SqlTarget {
+ public:
+  PostgresTarget(const Endpoint& endpoint, duck::Database& database, const Cancellation& cancellation)
+      : connection_(endpoint, cancellation), duckdb_(database, cancellation) {}
+
+  [[nodiscard]] Type column_type(const Type& type) const override { return type; }
+  [[nodiscard]] bool refuses_zero_character() const override { return true; }
+  void read(const ObjectName& table, const Columns& columns,
+            const std::function<void(const std::string&)>& consume) override;
+
+ private:
+  SqlSession& session() override { return connection_; }
+  [[nodiscard]] std::string sql_name(const ObjectName& table) const override { return table.quoted(); }
+  [[nodiscard]] ObjectName own_table(const std::string& schema, const std::string& name) const override {
+    return {schema, "_spile_" + name};
+  }
+  [[nodiscard]] std::string column_sql(const Column& column, bool in_key) const override;
+  [[nodiscard]] std::string begin_sql() const override { return "BEGIN; SET CONSTRAINTS ALL DEFERRED"; }
+  [[nodiscard]] bool ignores_letter_case() const override { return false; }
+  std::string default_schema() override;
+  void create_schema(const std::string& schema) override;
+  std::vector<ObjectName> tables_like(const ObjectName& name) override;
+  void describe(TargetTable& table) override;
+  void check_writable(const ObjectName& table) override;
+  std::string storage_identity(const ObjectName& table) override;
+  std::int64_t insert(const std::string& table, const Columns& columns, const std::string& rows) override;
+  void analyze(const std::string& table) override { connection_.execute("ANALYZE " + table); }
+  void finish_stage(const ObjectName& stage, const Write& write) override;
+
+  Postgres connection_;
+  duck::Connection duckdb_;
+};
+
+}  // namespace spile

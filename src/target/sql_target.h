@@ -1,0 +1,64 @@
+#pragma once
+
+#include "target/target.h"
+
+namespace spile {
+
+/// Stages, positions and the applying of changes, for any database with transactions that cover DDL. A database
+/// supplies the pure virtual methods.
+class SqlTarget : public Target {
+ public:
+  ObjectName resolve(const ObjectName& name) override;
+  TargetTable inspect(const ObjectName& table) override;
+  void create_stage(const Layout& layout, const std::string& stage) override;
+  std::optional<std::set<std::int64_t>> staged_chunks(const ObjectName& table, const std::string& stage) override;
+  void stage_chunk(const Layout& layout, const std::string& stage, std::int64_t chunk, const std::string& rows,
+                   const std::function<void()>& before_commit) override;
+  void drop_stage(const ObjectName& table, const std::string& stage) override;
+  std::unique_ptr<Writer> begin() override;
+  void forget(const ObjectName& table, const std::string& subscription_id) override;
+
+ protected:
+  virtual SqlSession& session() = 0;
+  [[nodiscard]] virtual std::string sql_name(const ObjectName& table) const = 0;
+  /// Where Spile's own table `name` is for targets in `schema`.
+  [[nodiscard]] virtual ObjectName own_table(const std::string& schema, const std::string& name) const = 0;
+  [[nodiscard]] virtual std::string column_sql(const Column& column, bool in_key) const = 0;
+  [[nodiscard]] virtual std::string begin_sql() const { return "BEGIN"; }
+  [[nodiscard]] virtual bool ignores_letter_case() const = 0;
+
+  virtual std::string default_schema() = 0;
+  virtual void create_schema(const std::string& schema) = 0;
+  /// The tables that have the name, in any letter case.
+  virtual std::vector<ObjectName> tables_like(const ObjectName& name) = 0;
+  /// Fills in the columns and constraints of a table that exists.
+  virtual void describe(TargetTable& table) = 0;
+  /// Throws unless this user may change the rows of a table that exists.
+  virtual void check_writable(const ObjectName& table) = 0;
+  /// A text that changes when someone else empties or replaces the table.
+  virtual std::string storage_identity(const ObjectName& table) = 0;
+
+  /// Appends the DuckDB query `rows` to `table`, which is SQL, and returns their number.
+  virtual std::int64_t insert(const std::string& table, const Columns& columns, const std::string& rows) = 0;
+  /// Tells the planner about a table that was just filled.
+  virtual void analyze(const std::string& table) = 0;
+  /// Readies a full stage for use as the table; throws if `write.check_key` finds a key twice.
+  virtual void finish_stage(const ObjectName& stage, const Write& write) = 0;
+
+ private:
+  class SqlWriter;
+
+  bool exists(const ObjectName& table);
+  [[nodiscard]] std::string positions(const ObjectName& table) const {
+    return sql_name(own_table(table.schema, "positions"));
+  }
+  [[nodiscard]] std::string chunks(const ObjectName& table) const {
+    return sql_name(own_table(table.schema, "chunks"));
+  }
+  void create_own_tables(const ObjectName& table);
+  void comment(const ObjectName& table, const Columns& columns);
+};
+
+ObjectName stage_table(const ObjectName& table, const std::string& stage);
+
+}  // namespace spile

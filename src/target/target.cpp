@@ -1,0 +1,49 @@
+#include "target/target.h"
+
+#include "target/duckdb/duckdb_target.h"
+#include "target/postgres/postgres_target.h"
+
+namespace spile {
+
+Columns Layout::key_columns() const { return Table{.name = table, .columns = columns, .key = key}.key_columns(); }
+
+std::unique_ptr<Target> open_target(const Endpoint& endpoint, duck::Database& database,
+                                    const Cancellation& cancellation,
+                                    const std::function<void(const std::string&)>& on_wait) {
+  if (endpoint.system == Endpoint::System::postgres)
+    return std::make_unique<PostgresTarget>(endpoint, database, cancellation);
+  if (endpoint.system != Endpoint::System::duckdb) {
+    throw usage_error(fmt("{} cannot be a target", endpoint.location), "a target is duckdb:PATH or postgresql://...");
+  }
+  try {
+    return std::make_unique<DuckDbTarget>(endpoint, database, cancellation, on_wait);
+  } catch (const Error& error) {
+    throw error.within("cannot open the target",
+                       "check that its folder exists and is writable, and that the file is DuckDB's");
+  }
+}
+
+std::string key_text_sql(const Strings& key, const Strings& names) {
+  Strings parts;
+  for (std::size_t index = 0; index < key.size(); ++index) {
+    parts.push_back(fmt("{}, coalesce('''' || CAST({} AS VARCHAR) || '''', 'NULL')",
+                        quote_text((index == 0 ? "" : ", ") + names[index] + "="), key[index]));
+  }
+  return fmt("concat({})", join(parts, ", "));
+}
+
+void check_key_is_unique(duck::Connection& connection, const std::string& rows, const Strings& key,
+                         const Strings& names) {
+  const std::string keys = join(key, ", ");
+  // Grouping numbers is several times faster than grouping texts, and nearly always settles it.
+  if (connection.query(fmt("SELECT 1 FROM ({}) GROUP BY hash({}) HAVING count(*) > 1 LIMIT 1", rows, keys)).empty())
+    return;
+  const Rows twice = connection.query(
+      fmt("SELECT {} FROM ({}) GROUP BY {} HAVING count(*) > 1 LIMIT 1", key_text_sql(key, names), rows, keys));
+  if (!twice.empty()) {
+    throw Error(fmt("the key is not unique: more than one row has {}", twice[0][0]),
+                "correct the rows, or name columns that identify a row with --key");
+  }
+}
+
+}  // namespace spile

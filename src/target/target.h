@@ -1,0 +1,139 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/cancellation.h"
+#include "base/duck.h"
+#include "base/schema.h"
+#include "driver/endpoint.h"
+
+/// Rows reach a target as DuckDB queries in the workspace's instance, with their columns under Column::field().
+namespace spile {
+
+/// How far a table is. The token is new with each commit, so a restored target cannot pass for a current one.
+struct Position {
+  std::string subscription_id;
+  std::int64_t version = 0;
+  std::string token;
+
+  bool operator==(const Position&) const = default;
+};
+
+/// What a target has under a table's name.
+struct TargetTable {
+  ObjectName name;
+  bool exists = false;
+  bool has_rows = false;
+  Columns columns;                      ///< Those that can be written.
+  Strings required;                     ///< Columns for which a new row needs a value.
+  Strings inexact;                      ///< Columns that take different texts for equal.
+  std::vector<Strings> unique_indexes;  ///< Those checked after each row; one on an expression lists all columns.
+  bool has_triggers = false;
+  std::string referenced_by;  ///< A table whose foreign key would react to deletes.
+
+  std::optional<Position> position;  ///< Also if the table was dropped since.
+  bool made_by_spile = false;
+  bool disturbed = false;  ///< Emptied, rewritten or replaced since the position was stored.
+  std::int64_t rows = 0;   ///< When the position was stored.
+};
+
+/// The columns that a subscription writes, with the target's names and types.
+struct Layout {
+  ObjectName table;
+  std::string description;
+  Columns columns;
+  Strings key;
+  bool made_by_spile = true;
+  bool replaces_table = false;  ///< A table of that name, which Spile made with other columns, is to be dropped.
+  Columns added;                ///< Of `columns`, those that the table lacks,
+  Columns widened;              ///< and those that it has with a narrower type.
+  /// Changed rows are updated, which keeps the table's other columns. Otherwise they are deleted and inserted, which
+  /// is faster and lets rows swap the values of a unique index.
+  bool updates_in_place = false;
+
+  [[nodiscard]] Columns key_columns() const;
+};
+
+struct Changes {
+  std::string keys;  ///< Each changed key once, with `spile_gone`: whether it has no row now.
+  std::string rows;  ///< The rows of the other keys.
+};
+
+/// One table's part of a commit.
+struct Write {
+  Layout layout;
+  std::optional<std::string> stage;  ///< If set, its rows replace the table's, after `changes` were applied to them.
+  std::optional<Changes> changes;
+  bool is_repair = false;      ///< The table may hold anything: count its rows again, and remove those without a key.
+  bool check_key = false;      ///< The stage may hold a key twice.
+  bool may_overwrite = false;  ///< The stage may replace rows that the table has.
+  TargetTable before;          ///< The write fails unless the position is still this one.
+  Position position;
+};
+
+struct WriteResult {
+  std::int64_t applied = 0;  ///< Rows written or deleted.
+  std::int64_t rows = 0;     ///< In the table afterwards.
+};
+
+/// Readers see nothing of a writer's work until commit(); dropping the writer undoes it. After an exception it can
+/// only be dropped.
+class Writer {
+ public:
+  virtual ~Writer() = default;
+  virtual WriteResult write(const Write& write) = 0;
+  virtual void commit() = 0;
+};
+
+/// A place that subscriptions write to. One thread uses a Target at a time; parallel work opens several.
+class Target {
+ public:
+  virtual ~Target() = default;
+
+  /// The table that `name` means: in the default schema if it has none, and in the letter case of an existing table.
+  virtual ObjectName resolve(const ObjectName& name) = 0;
+  virtual TargetTable inspect(const ObjectName& table) = 0;
+
+  /// The type of a column that Spile makes for values of `type`, as inspect() would report it.
+  [[nodiscard]] virtual Type column_type(const Type& type) const = 0;
+  /// Whether the target refuses the character U+0000 in text.
+  [[nodiscard]] virtual bool refuses_zero_character() const = 0;
+
+  /// Makes an empty stage, a place for the chunks of a load. Throws if the user could not write the table either.
+  virtual void create_stage(const Layout& layout, const std::string& stage) = 0;
+  /// The chunks that the stage has; empty if there is no such stage.
+  virtual std::optional<std::set<std::int64_t>> staged_chunks(const ObjectName& table, const std::string& stage) = 0;
+  /// Adds `rows` as one chunk, wholly or not at all. `before_commit` may still throw.
+  virtual void stage_chunk(const Layout& layout, const std::string& stage, std::int64_t chunk, const std::string& rows,
+                           const std::function<void()>& before_commit) = 0;
+  virtual void drop_stage(const ObjectName& table, const std::string& stage) = 0;
+
+  virtual std::unique_ptr<Writer> begin() = 0;
+
+  /// Hands `consume` a query for `columns` of all rows of the table, which it may run once.
+  virtual void read(const ObjectName& table, const Columns& columns,
+                    const std::function<void(const std::string&)>& consume) = 0;
+
+  /// Removes the table's position, if it is that subscription's. The table stays.
+  virtual void forget(const ObjectName& table, const std::string& subscription_id) = 0;
+};
+
+/// Connects, or throws. `on_wait` is told when another program holds the target.
+std::unique_ptr<Target> open_target(const Endpoint& endpoint, duck::Database& database,
+                                    const Cancellation& cancellation,
+                                    const std::function<void(const std::string&)>& on_wait = {});
+
+/// Throws, showing the key, if two of `rows` have the same `key`, which are expressions. `names` are shown for them.
+void check_key_is_unique(duck::Connection& connection, const std::string& rows, const Strings& key,
+                         const Strings& names);
+
+/// An expression that shows a row's key to a user.
+std::string key_text_sql(const Strings& key, const Strings& names);
+
+}  // namespace spile

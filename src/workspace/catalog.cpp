@@ -1,0 +1,179 @@
+#include "workspace/catalog.h"
+
+#include <nlohmann/json.hpp>
+
+namespace spile {
+namespace {
+
+/// A member that a stored record lacks keeps its default, so adding one needs no migration.
+template <typename Member>
+void read_member(const nlohmann::json& json, const char* name, Member& member) {
+  if (json.contains(name)) json[name].get_to(member);
+}
+
+template <typename Member>
+void read_member(const nlohmann::json& json, const char* name, std::optional<Member>& member) {
+  if (json.contains(name) && !json[name].is_null()) member = json[name].get<Member>();
+}
+
+}  // namespace
+
+#define WRITE_MEMBER(member) json[#member] = record.member;
+#define READ_MEMBER(member) read_member(json, #member, record.member);
+#define STORED(Record, ...)                                              \
+  static void to_json(nlohmann::json& json, const Record& record) {      \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(WRITE_MEMBER, __VA_ARGS__)) \
+  }                                                                      \
+  static void from_json(const nlohmann::json& json, Record& record) {    \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(READ_MEMBER, __VA_ARGS__))  \
+  }
+STORED(Type, kind, precision, scale, padded, native)
+STORED(Column, name, type, conversion, nullable, keeps_length, source_type, abap_type, abap_domain, description, origin)
+STORED(ObjectName, schema, name)
+STORED(Index, columns, unique)
+STORED(Table, name, description, columns, primary_key, key, client, indexes, shape)
+STORED(Position, subscription_id, version, token)
+STORED(StoredConnection, id, sealed_url)
+STORED(SourceRecord, id, sealed_connection, location, home_schema, version, token, has_marker, attempt_version,
+       attempt_token, workspace_path, workspace_inode)
+STORED(Queue, id, source_id, table, epoch, floor, fingerprint, removed, needs_new_log)
+STORED(Definition, client, columns, where, key, stored_types, row_images)
+STORED(Commit, position, epoch, columns, finishes_load)
+STORED(Load, stage, signature, ranges, pin, epoch)
+STORED(JobRecord, phase, finished_at, seconds, read, applied)
+STORED(Subscription, id, name, source_id, queue_id, object, definition, sealed_target, target_location, target_table,
+       reads, needs_load, may_overwrite, needs_repair, dropping, load, committed, attempt, rows, current_at, last_job,
+       last_error)
+
+namespace {
+
+/// Of the catalog and the store together.
+constexpr int workspace_format = 1;
+
+template <typename Record>
+constexpr const char* kind_of = nullptr;
+template <>
+constexpr const char* kind_of<StoredConnection> = "connection";
+template <>
+constexpr const char* kind_of<SourceRecord> = "source";
+template <>
+constexpr const char* kind_of<Queue> = "queue";
+template <>
+constexpr const char* kind_of<Subscription> = "subscription";
+
+std::string version_range(const std::string& queue_id, std::int64_t after, std::int64_t through) {
+  return fmt("FROM versions WHERE queue_id = {} AND version > {} AND version <= {}", quote_text(queue_id), after,
+             through);
+}
+
+}  // namespace
+
+Catalog::Catalog(const std::filesystem::path& path) : file_(path, Sqlite::Mode::create) {
+  // One process owns the workspace, so the log needs no shared memory.
+  file_.execute("PRAGMA locking_mode = EXCLUSIVE");
+  const std::int64_t format = file_.integer("PRAGMA user_version");
+  if (format > workspace_format) {
+    throw Error(fmt("a newer Spile wrote the workspace {} (format {})", path.parent_path().native(), format),
+                "upgrade Spile");
+  }
+  file_.execute("PRAGMA journal_mode = WAL");
+  file_.execute("PRAGMA synchronous = FULL");
+  file_.execute("PRAGMA wal_autocheckpoint = 100");
+  if (format == 0) {
+    Transaction transaction(file_);
+    file_.execute(fmt("CREATE TABLE workspace AS SELECT {} AS id", quote_text(random_hex(8))));
+    file_.execute("CREATE TABLE records (kind TEXT, id TEXT, json TEXT, PRIMARY KEY (kind, id))");
+    file_.execute(
+        "CREATE TABLE versions (queue_id TEXT, version INTEGER, records INTEGER, PRIMARY KEY (queue_id, version)) "
+        "WITHOUT ROWID");
+    file_.execute(fmt("PRAGMA user_version = {}", workspace_format));
+    transaction.commit();
+  }
+  workspace_id_ = file_.value("SELECT id FROM workspace");
+  read_all();
+}
+
+template <typename Record>
+void Catalog::read_records() {
+  Records<Record> found;
+  for (const Strings& row : file_.query(fmt("SELECT id, json FROM records WHERE kind = '{}'", kind_of<Record>))) {
+    found[row[0]] = nlohmann::json::parse(row[1]).get<Record>();
+  }
+  records<Record>() = std::move(found);
+}
+
+void Catalog::read_all() {
+  read_records<StoredConnection>();
+  read_records<SourceRecord>();
+  read_records<Queue>();
+  read_records<Subscription>();
+}
+
+template <typename Record>
+void Catalog::put(const Record& record) {
+  const std::string json = nlohmann::json(record).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  const std::scoped_lock lock(mutex_);
+  file_.execute(
+      fmt("INSERT INTO records VALUES ('{}', {}, {}) ON CONFLICT DO UPDATE SET json = excluded.json WHERE json <> "
+          "excluded.json",
+          kind_of<Record>, quote_text(record.id), quote_text(json)));
+  records<Record>()[record.id] = record;
+}
+
+template <typename Record>
+void Catalog::erase(const std::string& id) {
+  const std::scoped_lock lock(mutex_);
+  file_.execute(fmt("DELETE FROM records WHERE kind = '{}' AND id = {}", kind_of<Record>, quote_text(id)));
+  records<Record>().erase(id);
+}
+
+template void Catalog::put(const StoredConnection&);
+template void Catalog::put(const SourceRecord&);
+template void Catalog::put(const Queue&);
+template void Catalog::put(const Subscription&);
+template void Catalog::erase<StoredConnection>(const std::string&);
+template void Catalog::erase<SourceRecord>(const std::string&);
+template void Catalog::erase<Queue>(const std::string&);
+template void Catalog::erase<Subscription>(const std::string&);
+
+void Catalog::together(const std::function<void()>& changes) {
+  const std::scoped_lock lock(mutex_);
+  if (in_transaction_) {
+    changes();
+    return;
+  }
+  try {
+    Transaction transaction(file_);
+    in_transaction_ = true;
+    changes();
+    in_transaction_ = false;
+    transaction.commit();
+  } catch (...) {
+    in_transaction_ = false;
+    read_all();
+    throw;
+  }
+}
+
+std::vector<QueueVersion> Catalog::versions(const std::string& queue_id, std::int64_t after, std::int64_t through) {
+  const std::scoped_lock lock(mutex_);
+  std::vector<QueueVersion> result;
+  for (const Strings& row :
+       file_.query(fmt("SELECT version, records {} ORDER BY version", version_range(queue_id, after, through)))) {
+    result.push_back({to_integer(row[0]), to_integer(row[1])});
+  }
+  return result;
+}
+
+void Catalog::add_version(const std::string& queue_id, const QueueVersion& version) {
+  const std::scoped_lock lock(mutex_);
+  file_.execute(
+      fmt("INSERT INTO versions VALUES ({}, {}, {})", quote_text(queue_id), version.version, version.records));
+}
+
+void Catalog::erase_versions(const std::string& queue_id, std::int64_t after, std::int64_t through) {
+  const std::scoped_lock lock(mutex_);
+  file_.execute("DELETE " + version_range(queue_id, after, through));
+}
+
+}  // namespace spile

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <tuple>
+#include <vector>
+
+#include "driver/sqlite.h"
+#include "workspace/records.h"
+
+namespace spile {
+
+/// The workspace's definitions and progress, in catalog.sqlite and in memory. A change is durable when its method
+/// returns. Any thread may call it.
+class Catalog {
+ public:
+  /// Makes the file if it is missing. Throws, leaving it untouched, if a newer Spile wrote it.
+  explicit Catalog(const std::filesystem::path& path);
+
+  [[nodiscard]] const std::string& workspace_id() const { return workspace_id_; }
+
+  template <typename Record>
+  std::optional<Record> find(const std::string& id) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = records<Record>().find(id);
+    return found == records<Record>().end() ? std::nullopt : std::optional(found->second);
+  }
+
+  template <typename Record>
+  Record get(const std::string& id) {
+    auto record = find<Record>(id);
+    if (!record) throw Error("another command removed what this one works on", "run it again", ErrorKind::passing);
+    return std::move(*record);
+  }
+
+  template <typename Record>
+  std::vector<Record> select(const std::function<bool(const Record&)>& wanted = {}) {
+    const std::scoped_lock lock(mutex_);
+    std::vector<Record> result;
+    for (const auto& [id, record] : records<Record>()) {
+      if (!wanted || wanted(record)) result.push_back(record);
+    }
+    return result;
+  }
+
+  template <typename Record>
+  void put(const Record& record);
+
+  template <typename Record>
+  void erase(const std::string& id);
+
+  /// Changes the record as it is now, and returns the result.
+  template <typename Record>
+  Record update(const std::string& id, const std::function<void(Record&)>& change) {
+    const std::scoped_lock lock(mutex_);
+    Record record = get<Record>(id);
+    change(record);
+    put(record);
+    return record;
+  }
+
+  /// Makes all that `changes` does to the catalog one change. Calls may nest.
+  void together(const std::function<void()>& changes);
+
+  /// A queue's versions after `after` up to `through`, oldest first.
+  std::vector<QueueVersion> versions(const std::string& queue_id, std::int64_t after, std::int64_t through);
+  void add_version(const std::string& queue_id, const QueueVersion& version);
+  void erase_versions(const std::string& queue_id, std::int64_t after, std::int64_t through);
+
+ private:
+  template <typename Record>
+  using Records = std::map<std::string, Record>;
+
+  template <typename Record>
+  Records<Record>& records() {
+    return std::get<Records<Record>>(records_);
+  }
+  template <typename Record>
+  void read_records();
+  void read_all();
+
+  std::recursive_mutex mutex_;
+  Sqlite file_;
+  std::string workspace_id_;
+  bool in_transaction_ = false;
+  std::tuple<Records<StoredConnection>, Records<SourceRecord>, Records<Queue>, Records<Subscription>> records_;
+};
+
+}  // namespace spile
