@@ -3,6 +3,8 @@
 from bench.databases import KEY, TABLE, DuckDb, Postgres, duckdb_shell
 from bench.measure import Command
 
+CSV_DIALECT = """auto_detect = false, header = false, quote = '"', escape = '"', allow_quoted_nulls = false"""
+
 
 def copy_pipe(source: Postgres, target: Postgres, copy_format: str) -> list[Command]:
     """COPY into a new table, then the primary key. `copy_format` is text or binary."""
@@ -18,19 +20,15 @@ def copy_pipe(source: Postgres, target: Postgres, copy_format: str) -> list[Comm
 
 
 def csv_pipe(source: Postgres, target: DuckDb, tuned: bool) -> list[Command]:
-    """COPY as CSV into `read_csv` with declared types. `tuned` takes the settings with which DuckDB writes fastest."""
+    """COPY as CSV into `read_csv` with declared types. `tuned` replaces DuckDB's defaults with the fastest settings."""
     columns = ", ".join(f"'{name}': '{declared_type}'" for name, declared_type in source.columns().items())
-    path = str(target.path).replace("'", "''")
-    statements = [f"ATTACH '{path}' AS target"]
+    reading = f"columns = {{{columns}}}, {CSV_DIALECT}"
+    attach = "ATTACH '{}' AS target".format(str(target.path).replace("'", "''"))
+    settings = []
     if tuned:
-        statements = [
-            f"ATTACH '{path}' AS target (STORAGE_VERSION 'v1.5.0')",
-            "SET disabled_compression_methods = 'fsst,zstd,rle'",
-            "SET preserve_insertion_order = false",
-        ]
-    statements += [
-        f"""CREATE TABLE target."{TABLE}" AS FROM read_csv('/dev/stdin', columns = {{{columns}}},
-            auto_detect = false, header = false, quote = '"', escape = '"', allow_quoted_nulls = false)""",
-        "CHECKPOINT target",
-    ]
-    return [source.psql(f'COPY "{TABLE}" TO STDOUT (FORMAT csv)'), duckdb_shell("-c", "; ".join(statements))]
+        attach += " (STORAGE_VERSION 'v1.5.0')"
+        settings = ["SET preserve_insertion_order = false", "SET disabled_compression_methods = 'fsst,zstd,rle'"]
+        reading += ", buffer_size = 4200000"
+    create = f"""CREATE TABLE target."{TABLE}" AS FROM read_csv('/dev/stdin', {reading})"""
+    script = "; ".join([attach, *settings, create, "CHECKPOINT target"])
+    return [source.psql(f'COPY "{TABLE}" TO STDOUT (FORMAT csv)'), duckdb_shell("-c", script)]

@@ -19,7 +19,7 @@ def run(testbed: Testbed) -> list[Result]:
     contestants = {
         "Spile": lambda: spile_to_duckdb(testbed, testbed.sample),
         "CSV pipe": lambda: _pipe(testbed, tuned=False),
-        "CSV pipe, tuned storage": lambda: _pipe(testbed, tuned=True),
+        "CSV pipe, tuned": lambda: _pipe(testbed, tuned=True),
     }
     spile, *pipes = take_turns(contestants, testbed.rows, testbed.runs)
     return against_fastest(spile, pipes, TARGET_RATIO)
