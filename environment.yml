@@ -14,4 +14,4 @@ dependencies:
   - nlohmann_json
   - cli11
   - libsodium
-  - indicators
+  - pugixml
