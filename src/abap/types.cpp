@@ -16,6 +16,7 @@ Conversion text_conversion(const std::string& code) {
 
 void apply_dictionary_type(Column& column, const DictionaryType& type) {
   column.abap_type = type.code;
+  column.abap_domain = type.domain;
   if (is_one_of(type.code, {"DEC", "CURR", "QUAN", "D16D", "D34D"})) {
     // A database that has no exact decimals keeps them as text or as whatever number it can.
     if (column.type.kind != Kind::decimal && (column.type.is_string() || column.type.is_numeric())) {

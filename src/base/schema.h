@@ -77,6 +77,7 @@ struct Column {
   bool nullable = true;
   std::string source_type;  ///< In the database's own words.
   std::string abap_type;    ///< DD03L's DATATYPE, where the dictionary has the column.
+  std::string abap_domain;
   std::string description;
   int origin = 0;  ///< Differs if the column was dropped and another took its name, where the database tells.
 
