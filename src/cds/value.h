@@ -73,7 +73,9 @@ struct Argument {
   Value value;
 };
 
-/// A built-in function other than an aggregate; `name` is in lower case.
+/// A built-in function other than an aggregate, coalesce included; `name` is in lower case. For fltp_to_dec use cast().
+/// get_numeric_value and curr_to_decfloat_amount shift a CURR by its currency key, which only the compiler knows: it
+/// adds that as an argument named `currency`. The ALL of replace_regexpr is the text literal 'ALL'.
 Value call(const std::string& name, const std::vector<Argument>& arguments, Environment& environment);
 
 /// min, max, sum, avg or count; `argument` is empty for count(*), `as_type` is that of avg(... as ...). The SQL holds
