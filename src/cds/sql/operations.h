@@ -1,0 +1,37 @@
+#pragma once
+
+#include <vector>
+
+#include "cds/sql/script.h"
+#include "cds/sql/simplify.h"
+
+/// The query for one node, given the rows of its inputs. Each gives exactly the columns of select_list(`needed`).
+namespace spile::cds::sql {
+
+/// An aggregate that is true if there is a row, and else NULL. DuckDB 1.5.1 tries to answer a query that has only min,
+/// max and count from statistics, and can then end in an internal error; this one keeps it from trying.
+inline constexpr std::string_view any_row_sql = "bool_or(true)";
+
+/// The names in their order, each as its expression if `values` has one. No names give one unused column.
+Sql select_list(const Names& names, const Replacements& values = {});
+/// The expression of each slot that a scan, an extend or an aggregate defines.
+Replacements defined_values(const Node& node);
+/// The fields that a scan reads to give `needed`.
+Names scanned_fields(const Node& scan, const Names& needed);
+/// The slots of one input of a union, except or intersect that give `needed`.
+Names branch_inputs(const Node& node, std::size_t branch, const Names& needed);
+
+Sql select_query(const Names& needed, const Sql& from);
+/// For a scan, a filter or an extend.
+Sql row_query(const Node& node, const Relation& input, const Names& needed);
+Sql aggregate_query(const Node& node, const Relation& input, const Names& needed);
+Sql branch_query(const Node& node, std::size_t branch, const Relation& input, const Names& needed);
+
+/// All that a pair of rows must satisfy to be joined.
+Sql join_condition(const Node& join);
+/// Without `pads`, a left join gives only the rows that have a match.
+Sql join_query(const Node& join, const Relation& left, const Relation& right, const Names& needed, bool pads);
+/// The slots on one side of a join's equalities; 0 is the left.
+Strings equal_slots(const Node& join, std::size_t side);
+
+}  // namespace spile::cds::sql
