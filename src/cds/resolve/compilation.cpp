@@ -76,8 +76,7 @@ const abap::DictionaryType* Compilation::data_element(const std::string& name) {
 Value Compilation::define(const Value& value, std::vector<Definition>& definitions) {
   count_sql(value.sql);
   const Value slot{fmt("s{}", ++slots_), value.type};
-  // Only a literal keeps trailing blanks, and in a slot it stops being one.
-  definitions.push_back({slot.sql, value.constant ? widen(value, value.type).sql : value.sql});
+  definitions.push_back({slot.sql, value.sql});
   if (is_client(value)) mark_client(slot);
   return slot;
 }

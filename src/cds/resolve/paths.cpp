@@ -118,6 +118,7 @@ void Paths::require_filter(Hop& hop, const Association::Filter& filter) {
     if (field.path.size() == 1) return {target.element(field.path[0].name), Side::right};
     if (const syntax::Name* name = target_field(field, *hop.association.declared))
       return {target.element(*name), Side::right};
+    // Without other filters this is the default one, which may read what ON may.
     if (hop.association.filters.empty()) return {hop.association.source(field), Side::left};
     throw Error(fmt("a filter can only read the fields of its target {}", target.name()));
   });

@@ -70,8 +70,8 @@ std::string Cursor::spelling_since(std::size_t mark) const {
   return join(std::span(tokens_).subspan(mark, index_ - mark), " ", &Token::spelling);
 }
 
-void Nesting::deepen() {
-  if (++cursor_.depth_ <= max_nesting) return;
+void Nesting::check(int height) const {
+  if (height <= max_nesting) return;
   throw TextError(cursor_.position(), fmt("this is nested more than {} levels deep", max_nesting),
                   "move a part of it into a view of its own");
 }

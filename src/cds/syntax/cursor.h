@@ -53,7 +53,9 @@ class Nesting {
   Nesting& operator=(const Nesting&) = delete;
   ~Nesting() { cursor_.depth_ = outer_depth_; }
 
-  void deepen();
+  void deepen() { check(++cursor_.depth_); }
+  /// For the tree of a chain such as `a + b + c`, where each operator has pushed all before it one level down.
+  void check(int height) const;
 
  private:
   Cursor& cursor_;

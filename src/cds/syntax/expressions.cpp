@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <span>
 
 #include "cds/syntax/grammar.h"
 
@@ -195,19 +196,21 @@ Expression parse_signed(Cursor& cursor) {
   return over(Form::negate, sign.position, as_value(parse_signed(cursor)));
 }
 
-int height(const Expression& expression) {
-  int below = 0;
-  for (const Expression& operand : expression.operands) below = std::max(below, height(operand));
-  return below + 1;
+int height(std::span<const Expression> expressions) {
+  int most = 0;
+  for (const Expression& expression : expressions) {
+    most = std::max(most, height(expression.operands) + 1);
+    for (const Step& step : expression.path)
+      most = std::max({most, height(step.arguments) + 1, height(step.filter) + 1});
+  }
+  return most;
 }
 
 Expression parse_chain(Cursor& cursor, std::initializer_list<std::string_view> operators,
                        Expression (*parse_operand)(Cursor&)) {
   Expression result = parse_operand(cursor);
   if (!cursor.sees_any(operators)) return result;
-  // Each operator pushes everything before it one level down.
   Nesting nesting(cursor);
-  for (int level = height(result); level > 1; --level) nesting.deepen();
   while (cursor.sees_any(operators)) {
     nesting.deepen();
     const Token& symbol = cursor.take();
@@ -215,6 +218,7 @@ Expression parse_chain(Cursor& cursor, std::initializer_list<std::string_view> o
     result.text = symbol.text;
     result.operands.push_back(as_value(parse_operand(cursor)));
   }
+  nesting.check(height({&result, 1}));
   return result;
 }
 

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "cds/syntax/grammar.h"
 
 namespace spile::cds::syntax {
@@ -6,6 +8,13 @@ namespace {
 using Operation = Query::Operation;
 
 From parse_from(Cursor& cursor);
+
+template <typename Tree>
+int height(const Tree& tree, std::vector<Tree> Tree::* children) {
+  int below = 0;
+  for (const Tree& child : tree.*children) below = std::max(below, height(child, children));
+  return below + 1;
+}
 
 std::optional<JoinKind> parse_join_kind(Cursor& cursor) {
   if (cursor.accept("cross join")) return JoinKind::cross;
@@ -55,6 +64,7 @@ From parse_from(Cursor& cursor) {
     }
     result = std::move(joined);
   }
+  nesting.check(height(result, &From::sides));
   return result;
 }
 
@@ -207,7 +217,7 @@ Query parse_branches(Cursor& cursor, Query (*parse_branch)(Cursor&)) {
   while (true) {
     const Position position = cursor.position();
     const auto operation = parse_set_operator(cursor);
-    if (!operation) return result;
+    if (!operation) break;
     if (*operation != result.operation || *operation == Operation::except || *operation == Operation::intersect) {
       nesting.deepen();
       Query combined{*operation, position};
@@ -216,6 +226,8 @@ Query parse_branches(Cursor& cursor, Query (*parse_branch)(Cursor&)) {
     }
     result.branches.push_back(parse_branch(cursor));
   }
+  nesting.check(height(result, &Query::branches));
+  return result;
 }
 
 }  // namespace
