@@ -18,7 +18,8 @@ bool is_untyped(const Value& value) {
 bool suits(const Value& literal, const DictionaryType& type) {
   const std::string_view text = without_trailing_blanks(*literal.constant);
   if (is_numeric(literal.type)) return holds_digits(type) && is_digits(text) && std::ssize(text) <= type.length;
-  if (holds_digits(type)) return is_digits(text) && std::ssize(text) == type.length && literal.type.length == type.length;
+  if (holds_digits(type))
+    return is_digits(text) && std::ssize(text) == type.length && literal.type.length == type.length;
   return family(type) == Family::text && (type.length == 0 || literal.type.length <= type.length);
 }
 

@@ -11,14 +11,16 @@ namespace time_zones = abap::time_zones;
 constexpr const char* on_error_hint = "correct the value in the source, or pass 'NULL' or 'INITIAL' as on_error";
 constexpr const char* source_hint = "correct the value in the source";
 constexpr const char* zone_hint = "check the value, and the time zone's rules in the tables TTZ* of that client";
-/// ABAP takes a date that does not exist, and so the initial one, for day 0.
-constexpr const char* lenient_day = "coalesce(abap_day($0), 0 * strlen($0))";
 
 DictionaryType stamp_type() { return {"DEC", 15, 0, "TZNTSTMPS"}; }
 DictionaryType long_stamp_type() { return {"DEC", 21, 7, "TZNTSTMPL"}; }
-std::string day_of(const std::string& operand) { return replace_all(lenient_day, "$0", operand); }
-/// The initial UTCLONG counts as the earliest one.
-std::string ticks_of(const std::string& operand) { return fmt("coalesce(abap_ticks({0}), 0 * strlen({0}))", operand); }
+
+/// ABAP counts an initial or invalid date or time stamp as the earliest one. NULL stays NULL.
+std::string or_earliest(const char* parse, const char* operand) {
+  return fmt("coalesce({0}({1}), CASE WHEN {1} IS NOT NULL THEN 0 END)", parse, operand);
+}
+std::string day_of(const char* operand) { return or_earliest("abap_day", operand); }
+std::string ticks_of(const char* operand) { return or_earliest("abap_ticks", operand); }
 
 /// What the choice `parameter` puts in the place of a failure. `unchanged` is given where that is a choice.
 std::optional<std::string> instead(const Call& call, std::string_view parameter, const DictionaryType& type,
@@ -68,8 +70,8 @@ Value days_between(const Call& call) {
 Value add_to_date(const Call& call) {
   const std::string unit = call.has("days") ? "days" : "months";
   const DictionaryType type = standard_type(date_code(call));
-  const std::string day = call.has("days") ? fmt("{} + CAST(TRY_CAST($1 AS INTEGER) AS BIGINT)", lenient_day)
-                                           : fmt("abap_add_months({}, $1)", lenient_day);
+  const std::string day = call.has("days") ? fmt("{} + CAST(TRY_CAST($1 AS INTEGER) AS BIGINT)", day_of("$0"))
+                                           : fmt("abap_add_months({}, $1)", day_of("$0"));
   std::string attempt = fmt("abap_day_text({})", day);
   // ABAP turns day 0 back into the initial date.
   if (type.code == "DATS" && call.has("days")) attempt = fmt("replace({}, '00010101', '00000000')", attempt);
