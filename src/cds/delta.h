@@ -33,7 +33,8 @@ struct Delta {
   std::string rows;
 };
 
-/// Empty if this change needs the whole view recomputed.
+/// Empty if this change needs the whole view recomputed. For a view that reads the date, the caller must know that the
+/// date is still the one that its rows were computed on. The statements also set variables, named cds_bounds_N.
 std::optional<Delta> delta_sql(const Plan& plan, const TableStates& tables);
 
 /// For users: how a change to `table`, one of the plan's, is followed.

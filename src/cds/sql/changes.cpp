@@ -135,7 +135,8 @@ Touched ChangeFinder::joined(const Node& node, std::size_t side, const Touched& 
     Relation right =
         reader_.at_least(other, request_for(state, among(needed + compared_slots(node), other.slots), partners));
     if (side == 1) std::swap(left, right);
-    return script_.define(join_query(node, left, right, needed, node.operation == Operation::left_join));
+    const JoinKind kind = node.operation == Operation::left_join ? JoinKind::left : JoinKind::inner;
+    return script_.define(select_query(needed, joined_rows(script_, node, kind, left, right)));
   });
 }
 
@@ -148,8 +149,7 @@ Relation ChangeFinder::left_partners(const Node& node, const Relation& right, co
   if (!tests_condition) return reader_.exactly(left, request_for(state, needed, equal));
   const Relation rows =
       reader_.at_least(left, request_for(state, needed + among(compared_slots(node), left.slots), equal));
-  return script_.define(
-      select_query(needed, fmt("{} WHERE EXISTS (FROM {} WHERE {})", rows, changed, join_condition(node))));
+  return script_.define(select_query(needed, joined_rows(script_, node, JoinKind::semi, rows, changed)));
 }
 
 Touched ChangeFinder::reread(const Node& node, const Touched& rows, const Strings& slots, const Names& needed) {

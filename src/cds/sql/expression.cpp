@@ -22,6 +22,7 @@ std::size_t token_end(std::string_view sql, std::size_t start) {
     // A doubled quote reads as two adjacent tokens, which does no harm.
     return std::min(sql.find(first, end), sql.size() - 1) + 1;
   }
+  if (first == '<' || first == '>') return std::min(sql.find_first_not_of("=>", end), sql.size());
   while (is_word_letter(first) && end < sql.size() && is_word_letter(sql[end])) ++end;
   return end;
 }
@@ -76,10 +77,6 @@ Strings split_at(Tokens tokens, std::string_view separator) {
   return parts;
 }
 
-bool has_subquery(Tokens tokens) {
-  return std::ranges::any_of(tokens, [](Token token) { return same_name(token, "select"); });
-}
-
 Names names_where(std::string_view sql, bool (*wanted)(std::string_view)) {
   Names names;
   for (const Token token : tokenize(sql)) {
@@ -89,11 +86,13 @@ Names names_where(std::string_view sql, bool (*wanted)(std::string_view)) {
 }
 
 bool call_can_fail(Tokens call) {
-  // Keywords and type names are here because a parenthesis may follow them.
-  static const Strings harmless = {"and",      "or",     "not",    "in",        "case",  "when",   "then",   "else",
-                                   "between",  "like",   "from",   "substring", "left",  "right",  "rtrim",  "ltrim",
-                                   "coalesce", "nullif", "concat", "upper",     "lower", "length", "decimal"};
-  if (!same_name(call.front(), "cast")) return !contains(harmless, lower(call.front()));
+  // A parenthesis may follow these words, but they call nothing.
+  static const Strings words = {"and", "or", "not", "in", "case", "when", "then", "else", "between", "like", "decimal"};
+  static const Strings harmless = {"coalesce", "nullif", "concat", "rtrim",    "ltrim",  "replace",
+                                   "upper",    "lower",  "hex",    "try_cast", "suffix", "spile_compare_numbers"};
+  const std::string name = lower(call.front());
+  // Spile's own functions give NULL for a value that they refuse.
+  if (name != "cast") return !name.starts_with("abap_") && !contains(words, name) && !contains(harmless, name);
   const bool reads_row = std::ranges::any_of(call, [](Token token) { return is_slot(token) || is_field(token); });
   return reads_row && !same_name(call[call.size() - 2], "varchar");
 }
@@ -190,6 +189,20 @@ Sql conjunction(const Strings& conditions) {
   return join(conditions, " AND ", [](const Sql& condition) { return fmt("({})", condition); });
 }
 
+Strings comparison_operands(std::string_view condition) {
+  const std::vector<Token> tokens = tokenize(unwrapped(condition));
+  const auto is_split_by = [&](std::string_view word) { return split_at(tokens, word).size() > 1; };
+  if (std::ranges::any_of(Strings{"and", "or", "not", "is"}, is_split_by)) return {};
+  for (const std::string_view comparator : {"=", "<>", "<", "<=", ">", ">="}) {
+    if (Strings operands = split_at(tokens, comparator); operands.size() == 2) return operands;
+  }
+  return {};
+}
+
+bool has_subquery(std::string_view sql) {
+  return std::ranges::any_of(tokenize(sql), [](Token token) { return same_name(token, "select"); });
+}
+
 bool can_fail(std::string_view sql) {
   const std::vector<Token> tokens = tokenize(sql);
   for (std::size_t index = 0; index < tokens.size(); ++index) {
@@ -199,12 +212,12 @@ bool can_fail(std::string_view sql) {
       return true;
     }
   }
-  return has_subquery(tokens);
+  return has_subquery(sql);
 }
 
 std::optional<Sql> fit_for_try(std::string_view sql) {
   const std::vector<Token> tokens = tokenize(sql);
-  if (has_subquery(tokens)) return std::nullopt;
+  if (has_subquery(sql)) return std::nullopt;
   // TRY refuses an expression that calls error().
   Sql result;
   const char* copied = sql.data();

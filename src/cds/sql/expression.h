@@ -45,7 +45,10 @@ std::optional<Call> as_call(std::string_view sql);
 /// Conditions that all hold exactly when `condition` does; none for `true`.
 Strings conjuncts(std::string_view condition);
 Sql conjunction(const Strings& conditions);
+/// The two operands if all of `condition` is one comparison; otherwise none.
+Strings comparison_operands(std::string_view condition);
 
+bool has_subquery(std::string_view sql);
 /// False only if no row can make `sql` raise an error.
 bool can_fail(std::string_view sql);
 /// An expression that TRY accepts, and that equals `sql` wherever that raises no error. Empty for a subquery.

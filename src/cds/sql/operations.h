@@ -1,6 +1,6 @@
 #pragma once
 
-#include <vector>
+#include <cstdint>
 
 #include "cds/sql/script.h"
 #include "cds/sql/simplify.h"
@@ -27,10 +27,15 @@ Sql row_query(const Node& node, const Relation& input, const Names& needed);
 Sql aggregate_query(const Node& node, const Relation& input, const Names& needed);
 Sql branch_query(const Node& node, std::size_t branch, const Relation& input, const Names& needed);
 
-/// All that a pair of rows must satisfy to be joined.
-Sql join_condition(const Node& join);
-/// Without `pads`, a left join gives only the rows that have a match.
-Sql join_query(const Node& join, const Relation& left, const Relation& right, const Names& needed, bool pads);
+enum class JoinKind : std::uint8_t {
+  inner,
+  left,
+  semi,  ///< The left rows that have a match.
+  anti,  ///< Those that have none.
+};
+
+/// What follows FROM to join rows of the inputs of `join` on its equalities and its condition.
+Sql joined_rows(Script& script, const Node& join, JoinKind kind, const Relation& left, const Relation& right);
 /// The slots on one side of a join's equalities; 0 is the left.
 Strings equal_slots(const Node& join, std::size_t side);
 

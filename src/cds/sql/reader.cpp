@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "cds/sql/operations.h"
-
 namespace spile::cds::sql {
 namespace {
 
@@ -13,6 +11,12 @@ bool rejects_nulls(const Restrictions& restrictions, const Strings& slots) {
     const auto is_one_of_them = [&](const Term& term) { return contains(slots, term.value); };
     return !restriction.has_nulls && std::ranges::any_of(restriction.terms, is_one_of_them);
   });
+}
+
+int stacked_aggregates(const Node& node) {
+  int below = 0;
+  for (const Node& input : node.inputs) below = std::max(below, stacked_aggregates(input));
+  return below + (node.operation == Operation::aggregate ? 1 : 0);
 }
 
 std::string_view set_operator(Operation operation) {
@@ -94,7 +98,11 @@ Relation Reader::aggregate(const Node& node, const Request& request) {
   Request input = request.with(input_slots(node, request.needed), through(script_, of_groups, groups));
   input.counts_duplicates = !all_among(request.needed, replaced_names(groups));
   // A part of a group would give a row that the node does not have.
-  const Relation rows = script_.define(aggregate_query(node, exactly(node.inputs[0], input), request.needed));
+  const Sql query = aggregate_query(node, exactly(node.inputs[0], input), request.needed);
+  // DuckDB's planning time doubles with each aggregate over another, back to the last one that is materialised.
+  constexpr int max_aggregates_planned_together = 6;
+  const bool cuts_plan = stacked_aggregates(node) % max_aggregates_planned_together == 0;
+  const Relation rows = cuts_plan ? script_.share(query) : script_.define(query);
   // So would an input that was skipped, if there are no groups.
   return groups.empty() ? script_.define(select_query(request.needed, matching(rows, of_groups))) : rows;
 }
@@ -124,16 +132,16 @@ Relation Reader::join(const Node& node, const Request& request) {
   };
   const std::size_t first = selectivity_on(right) > selectivity_on(left) ? 1 : 0;
   if (node.operation == Operation::inner_join || rejects_nulls(request.restrictions, right.slots)) {
-    return joined(node, request, first, false);
+    return joined(node, request, first, JoinKind::inner);
   }
   if (first == 1 && request.detours > 0) {
-    const Relation matched = joined(node, request, 1, false);
+    const Relation matched = joined(node, request, 1, JoinKind::inner);
     return script_.define(fmt("FROM {} UNION ALL FROM {}", matched, padded(node, request)));
   }
   if (!request.counts_duplicates && all_among(request.needed, left.slots)) {
     return at_least(left, request.with(request.needed, over(request.restrictions, left.slots)));
   }
-  return joined(node, request, 0, true);
+  return joined(node, request, 0, JoinKind::left);
 }
 
 std::pair<Relation, Relation> Reader::join_inputs(const Node& node, const Request& request, std::size_t first) {
@@ -157,9 +165,9 @@ std::pair<Relation, Relation> Reader::join_inputs(const Node& node, const Reques
   return first == 0 ? std::pair(leading, following) : std::pair(following, leading);
 }
 
-Relation Reader::joined(const Node& node, const Request& request, std::size_t first, bool pads) {
+Relation Reader::joined(const Node& node, const Request& request, std::size_t first, JoinKind kind) {
   const auto [left, right] = join_inputs(node, request, first);
-  return script_.define(join_query(node, left, right, request.needed, pads));
+  return script_.define(select_query(request.needed, joined_rows(script_, node, kind, left, right)));
 }
 
 Relation Reader::padded(const Node& node, const Request& request) {
@@ -177,8 +185,8 @@ Relation Reader::padded(const Node& node, const Request& request) {
   const auto [left, right] = join_inputs(node, narrowed, 0);
   Replacements nulls;
   for (const std::string& slot : among(request.needed, optional.slots)) nulls[slot] = "NULL";
-  return script_.define(fmt("SELECT {} FROM {} WHERE NOT EXISTS (FROM {} WHERE {})", select_list(request.needed, nulls),
-                            left, right, join_condition(node)));
+  const Sql unmatched = joined_rows(script_, node, JoinKind::anti, left, right);
+  return script_.define(fmt("SELECT {} FROM {}", select_list(request.needed, nulls), unmatched));
 }
 
 double Reader::selectivity(const Node& node, const Names& slots) const {

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "cds/delta.h"
+#include "cds/sql/operations.h"
 #include "cds/sql/restriction.h"
 #include "cds/sql/script.h"
 #include "cds/sql/simplify.h"
@@ -49,7 +50,7 @@ class Reader {
   Relation join(const Node& node, const Request& request);
   /// Reads the input `first`, and then those rows of the other that can match.
   std::pair<Relation, Relation> join_inputs(const Node& node, const Request& request, std::size_t first);
-  Relation joined(const Node& node, const Request& request, std::size_t first, bool pads);
+  Relation joined(const Node& node, const Request& request, std::size_t first, JoinKind kind);
   /// Only those rows of a left join that have no match.
   Relation padded(const Node& node, const Request& request);
 

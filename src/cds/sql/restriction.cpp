@@ -11,7 +11,7 @@ constexpr std::size_t max_term_bytes = 4000;
 /// The stored value that a term is made from, as far as its order tells where the term's rows are.
 struct Origin {
   Sql value;
-  bool trimmed = false;    ///< The term lacks some trailing characters of the value.
+  bool trimmed = false;    ///< The term is the value without its trailing blanks.
   bool cut = false;        ///< The term is any prefix of the value.
   bool defaulted = false;  ///< The term may be anything where the value is NULL.
 };
@@ -28,9 +28,9 @@ std::optional<Origin> origin_of(std::string_view term) {
     if (origin->trimmed || origin->cut) return same_name(call->arguments.back(), "varchar") ? origin : std::nullopt;
     // DuckDB knows which casts keep the order, and moves those to the bounds.
     origin->value = fmt("TRY_CAST({} AS {})", origin->value, call->arguments.back());
-  } else if (function == "rtrim") {
+  } else if (function == "abap_text") {
     origin->trimmed = true;
-  } else if (function == "left" || (function == "substring" && call->arguments.at(1) == "1")) {
+  } else if (function == "abap_substring" && call->arguments.at(1) == "1") {
     origin->cut = true;
   } else if (function == "coalesce") {
     origin->defaulted = true;
@@ -54,7 +54,8 @@ Strings bounds(Script& script, const TableState& table, const Restriction& restr
     measures.push_back(fmt("min({})", term.column));
     tests.emplace_back(origin->value + " >= ", or_null);
     if (origin->cut) continue;
-    measures.push_back(fmt("max({}{})", term.column, origin->trimmed ? " || chr(1114111)" : ""));
+    // A text with any number of blanks after it sorts before that text with a ! after it.
+    measures.push_back(fmt("max({}{})", term.column, origin->trimmed ? " || '!'" : ""));
     tests.emplace_back(origin->value + " <= ", or_null);
   }
   Strings members;
@@ -70,7 +71,7 @@ Strings bounds(Script& script, const TableState& table, const Restriction& restr
 /// Few stored values end in a blank, and testing for one is several times faster than trimming.
 Sql with_quick_trim(Sql term) {
   for (const std::string& field : fields_in(term)) {
-    const Sql trimmed = fmt("rtrim({}, ' ')", field);
+    const Sql trimmed = fmt("abap_text({})", field);
     term = replace_all(term, trimmed, fmt("(CASE WHEN suffix({0}, ' ') THEN {1} ELSE {0} END)", field, trimmed));
   }
   return term;

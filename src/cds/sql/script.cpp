@@ -1,7 +1,5 @@
 #include "cds/sql/script.h"
 
-#include <set>
-
 #include "cds/sql/expression.h"
 
 namespace spile::cds::sql {
@@ -20,6 +18,12 @@ Relation Script::define(const Sql& query) {
   const std::string name = fmt("step_{}", definitions_.size() + 1);
   define_as(name, query);
   return defined_[query] = name;
+}
+
+Relation Script::share(const Sql& query) {
+  const std::string name = "shared_" + digest(query, 16);
+  if (shared_.insert(name).second) define_as(name, query);
+  return name;
 }
 
 void Script::define_as(const std::string& name, const Sql& query) {
@@ -58,7 +62,8 @@ Sql Script::complete(const Sql& query) const {
   }
   if (needed.empty()) return query;
   const auto definition = [&](std::size_t position) {
-    return fmt("  {} AS NOT MATERIALIZED ({})", definitions_[position].first, definitions_[position].second);
+    const auto& [name, sql] = definitions_[position];
+    return fmt("  {} AS {}MATERIALIZED ({})", name, shared_.contains(name) ? "" : "NOT ", sql);
   };
   return fmt("WITH\n{}\n{}", join(needed, ",\n", definition), query);
 }

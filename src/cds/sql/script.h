@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,8 @@ class Script {
   /// The rows of `query`, evaluated anew by each statement that reads them.
   Relation define(const Sql& query);
   void define_as(const std::string& name, const Sql& query);
+  /// As define(), but a statement plans the rows by themselves, and evaluates them once however often it reads them.
+  Relation share(const Sql& query);
   /// The rows of `query`, evaluated now into a temporary table.
   Relation store(const Sql& query);
   /// Evaluates `query`, which has one value, now. The result is a constant to the planner of later statements.
@@ -34,6 +37,7 @@ class Script {
 
  private:
   std::string prefix_;
+  std::set<std::string> shared_;
   std::vector<std::pair<std::string, Sql>> definitions_;  ///< Each reads only earlier ones.
   std::map<std::string, std::size_t> positions_;          ///< In `definitions_`, by name.
   std::map<Sql, Relation> defined_;

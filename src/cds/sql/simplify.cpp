@@ -117,7 +117,7 @@ class Simplifier {
   Partial visit(const Node& node, const Names& needed) {
     switch (node.operation) {
       case Operation::scan:
-        return {with_needed_definitions(node, needed)};
+        return scan(node, needed);
       case Operation::filter:
         return filter(node, needed);
       case Operation::extend:
@@ -139,6 +139,27 @@ class Simplifier {
       result.definitions.push_back({slot, original(value)});
       result.slots.push_back(slot);
     }
+    return result;
+  }
+
+  Partial scan(const Node& node, const Names& needed) {
+    Partial result{with_needed_definitions(node, needed)};
+    std::vector<Definition> stored;
+    for (const Definition& definition : result.node.definitions) {
+      if (!can_fail(definition.value)) {
+        stored.push_back(definition);
+        continue;
+      }
+      Replacements slots;
+      for (const std::string& field : fields_in(definition.value)) {
+        // No slot of a plan has a leading zero.
+        stored.push_back({fmt("s0{}", ++added_slots_), field});
+        slots[field] = stored.back().slot;
+      }
+      result.postponed[definition.slot] = substitute(definition.value, slots);
+    }
+    result.node.slots = {std::from_range, stored | std::views::transform(&Definition::slot)};
+    result.node.definitions = std::move(stored);
     return result;
   }
 
@@ -208,6 +229,7 @@ class Simplifier {
   }
 
   Replacements copies_;
+  int added_slots_ = 0;
 };
 
 }  // namespace
