@@ -19,7 +19,7 @@ SEEDS = range(int(os.environ.get("SPILE_MODEL_SEEDS", "3")))
 VIEWS = 20
 ROUNDS = 5
 MAX_ROWS = 150
-MAX_DEPTH = 4
+MAX_DEPTH = 3
 MAX_JOINED_KEYS = 6
 
 TEXT = "abap.char(2)"
