@@ -20,12 +20,12 @@ lint: build/build.ninja .env/test/.made
 	$(WITH_TEST) ruff check .
 	$(WITH_TEST) ruff format --check .
 	$(WITH_TEST) mypy bench scripts
-	$(WITH_TEST) clang-format --dry-run --Werror $$(find src -name '*.h' -o -name '*.cpp')
+	$(WITH_TEST) clang-format --dry-run --Werror $$(find src tests -name '*.h' -o -name '*.cpp')
 	$(WITH_TEST) python scripts/tidy.py build
 
 format: .env/test/.made
 	$(WITH_TEST) ruff format .
-	$(WITH_TEST) clang-format -i $$(find src -name '*.h' -o -name '*.cpp')
+	$(WITH_TEST) clang-format -i $$(find src tests -name '*.h' -o -name '*.cpp')
 
 bench: all .env/test/.made
 	$(WITH_TEST) python -m bench $(CASES)

@@ -12,3 +12,4 @@ dependencies:
   - ruff
   - mypy
   - clang-tools 21.*
+  - clang-21

@@ -40,6 +40,7 @@ class Rates {
     const std::string_view reference = (*settings)[1];
     if (reference.empty()) {
       const bool inverts = (*settings)[0] == "X" && !valid_row("TCURR", source, target);
+      // NOLINTNEXTLINE(readability-suspicious-call-argument): the rate for the other direction
       return inverts ? inverse(listed(target, source)) : listed(source, target);
     }
     const bool listed_from_reference = (*settings)[2] == "X";

@@ -1,6 +1,7 @@
 #include "abap/calendar.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/text.h"
 
@@ -38,9 +39,9 @@ std::optional<std::int64_t> digits_to_seconds(std::int64_t digits) {
 
 /// `layout` with the digits of `value` in place of its zeros.
 std::string fill(std::string layout, std::int64_t value) {
-  for (auto letter = layout.rbegin(); letter != layout.rend(); ++letter) {
-    if (*letter != '0') continue;
-    *letter = static_cast<char>('0' + (value % 10));
+  for (char& letter : std::views::reverse(layout)) {
+    if (letter != '0') continue;
+    letter = static_cast<char>('0' + (value % 10));
     value /= 10;
   }
   return layout;

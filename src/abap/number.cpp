@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "base/text.h"
 
@@ -23,7 +24,7 @@ void drop_leading_zeros(Limbs& limbs) {
 
 bool is_less(const Limbs& left, const Limbs& right) {
   if (left.size() != right.size()) return left.size() < right.size();
-  return std::lexicographical_compare(left.rbegin(), left.rend(), right.rbegin(), right.rend());
+  return std::ranges::lexicographical_compare(std::views::reverse(left), std::views::reverse(right));
 }
 
 /// Adds `other` times `factor`, moved up by `offset` limbs.
@@ -122,12 +123,12 @@ std::optional<Number> Number::parse(std::string_view text) {
   number.limbs_.resize((text.size() / limb_digits) + 1);
   int count = 0;
   bool has_point = false;
-  for (auto letter = text.rbegin(); letter != text.rend(); ++letter) {
-    if (*letter == '.' && !has_point) {
+  for (const char letter : std::views::reverse(text)) {
+    if (letter == '.' && !has_point) {
       has_point = true;
       number.exponent_ -= count;
-    } else if (*letter >= '0' && *letter <= '9') {
-      number.limbs_[count / limb_digits] += (*letter - '0') * powers.at(count % limb_digits);
+    } else if (letter >= '0' && letter <= '9') {
+      number.limbs_[count / limb_digits] += (letter - '0') * powers.at(count % limb_digits);
       ++count;
     } else {
       return std::nullopt;

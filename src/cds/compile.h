@@ -12,8 +12,8 @@ struct Options {
   std::string client;  ///< A client-dependent view is refused without it, unless `describe_only`.
   std::map<std::string, std::string> parameters;
   std::map<std::string, std::string> session;  ///< system_language, user and the like, without "$session.".
-  Strings columns;  ///< The elements that are needed beside the key; empty for all.
-  Strings key;      ///< Replaces the declared key.
+  Strings columns;                             ///< The elements that are needed beside the key; empty for all.
+  Strings key;                                 ///< Replaces the declared key.
   /// Only the plan's columns, key and tables are wanted: a missing client, parameter or session value is no error.
   bool describe_only = false;
 };

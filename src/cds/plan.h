@@ -44,8 +44,8 @@ struct Node {
 
 /// A table that a view reads.
 struct BaseTable {
-  std::string name;  ///< As Catalog::table() returned it.
-  Strings columns;   ///< Those that the plan reads.
+  std::string name;           ///< As Catalog::table() returned it.
+  Strings columns;            ///< Those that the plan reads.
   std::string client_column;  ///< Set if the plan reads only rows of the chosen client.
   /// A function reads it in a subquery, such as TCURR. Any change to it recomputes the view.
   bool looked_up = false;
@@ -66,7 +66,7 @@ struct Plan {
   /// Reads today_sql, or else now_sql: its rows can change although no table does.
   bool reads_date = false;
   bool reads_time = false;
-  Strings mapped_tables;  ///< Named by the view's changeDataCapture mapping.
+  Strings mapped_tables;     ///< Named by the view's changeDataCapture mapping.
   Strings mapping_problems;  ///< What is wrong with that annotation; it is never relied on.
   /// Changes when the text of any view of the stack does, apart from comments, layout and letter case.
   std::string text_digest;

@@ -25,7 +25,7 @@ Columns filter_columns(const Plan& plan) {
 std::string comparable(const Column& column) {
   // A wide decimal column pads its values with zeros.
   if (column.type.kind == Kind::number && column.type.precision > 0)
-    return fmt("regexp_replace({}, '(\\.[0-9]*[1-9])0+$|\\.0*$', '\\1')", column.field());
+    return fmt(R"(regexp_replace({}, '(\.[0-9]*[1-9])0+$|\.0*$', '\1'))", column.field());
   // DuckDB takes '1 day' and '24 hours' for the same.
   if (column.type.kind == Kind::interval) return fmt("CAST({} AS VARCHAR)", column.field());
   return column.field();

@@ -53,7 +53,7 @@ class Drainer {
     const std::string source_id = link_.id();
     std::map<std::string, Wanted> by_id;
     for (const auto& subscription : catalog_.select<Subscription>(
-             [&](const auto& each) { return each.source_id == source_id && !each.dropping; })) {
+             [&](const auto& each) { return each.source_id == source_id && !each.dropping && !each.is_of_view; })) {
       Wanted& wanted = by_id[subscription.queue_id];
       wanted.reads.insert(subscription.reads.begin(), subscription.reads.end());
       wanted.row_images = wanted.row_images || subscription.definition.row_images;

@@ -190,7 +190,7 @@ class Planner {
           "an update cannot swap",
           "drop the index, or make it a DEFERRABLE constraint");
     }
-    layout.updates_in_place = has_other_columns || (existing_.has_triggers && !can_swap);
+    layout.updates_in_place = has_other_columns || (!existing_.triggers.empty() && !can_swap);
   }
 
   void choose_reads() {

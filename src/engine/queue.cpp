@@ -126,7 +126,7 @@ std::string QueueRange::latest(const Table& table, const Columns& columns) const
   const std::string values = join(columns, ", ", [](const Column& column) {
     return fmt("CAST({0} AS {1}) AS {0}", column.field(), column.type.duckdb_name());
   });
-  const std::string records = fmt("(SELECT {}, operation, problem, version {} AND latest)", values, from_sql());
+  std::string records = fmt("(SELECT {}, operation, problem, version {} AND latest)", values, from_sql());
   if (versions_ == 1) return records;
   // Keys that could not be read are all NULL, and only their problems tell them apart.
   const Columns key = table.key_columns();

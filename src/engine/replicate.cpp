@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/crash_point.h"
 #include "engine/drain.h"
 #include "engine/queue.h"
 #include "engine/removal.h"
@@ -36,6 +37,7 @@ void record_failure(Run& run, const Job& job, const Error& error) {
 void run_jobs(SourceLink& source, TargetLink& target, std::list<Job>& jobs, const Limits& limits) {
   Run& run = source.run();
   try {
+    crash_point("setup.recorded");
     synchronize(source, target, jobs, limits);
   } catch (const Error& error) {
     source.disconnect();

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/crash_point.h"
 #include "base/settings.h"
 #include "dictionary/dictionary.h"
 #include "engine/drain.h"
@@ -182,7 +181,7 @@ class RequestPlanner {
                 "--reload accepts the change and loads the table again; --table makes another subscription", kind);
   }
 
-  void check_ownership(const Job& job) const {
+  static void check_ownership(const Job& job) {
     const Subscription& subscription = job.subscription;
     const TargetTable& table = job.target;
     if (subscription.may_overwrite || !table.exists) return;
@@ -249,7 +248,6 @@ void record_jobs(SourceLink& source, std::list<Job>& jobs) {
       catalog.put(subscription);
     }
   });
-  crash_point("setup.recorded");
 }
 
 }  // namespace spile

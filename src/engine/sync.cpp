@@ -97,11 +97,20 @@ class Synchronizer {
     if (!same_table) {
       prepare(job);
     } else if (job.subscription.needs_load) {
+      refuse_own_table(job);
       load(run_, job, queue, drained.version, scanner_, target_);
     } else {
       compare(job, queue, drained.version);
     }
     return true;
+  }
+
+  /// One server has many addresses, so only the trigger that was just made tells for sure.
+  void refuse_own_table(const Job& job) {
+    if (!job.target.exists || !contains(target_.target().inspect(job.target.name).triggers, job.subscription.queue_id))
+      return;
+    throw Error(fmt("the target table {} is the source table itself", job.target.name.display()),
+                "choose another with --to or --table");
   }
 
   void compare(Job& job, const Queue& queue, std::int64_t version) {

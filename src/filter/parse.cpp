@@ -69,7 +69,9 @@ class Parser {
   std::string quoted(char quote) {
     std::string result;
     for (std::size_t index = at_ + 1; index < text_.size() && text_[index] != '\0'; ++index) {
-      if (text_[index] == quote && (++index == text_.size() || text_[index] != quote)) {
+      const bool at_quote = text_[index] == quote;
+      if (at_quote) ++index;
+      if (at_quote && (index == text_.size() || text_[index] != quote)) {
         take(index - at_);
         return result;
       }

@@ -99,7 +99,7 @@ void bind_like(Predicate& predicate, const Column& column) {
 }
 
 std::string literal_sql(const Type& type, const Literal& literal) {
-  const std::string text = quote_text(literal.text);
+  std::string text = quote_text(literal.text);
   switch (type.kind) {
     case Kind::text:
     case Kind::number:
@@ -120,7 +120,7 @@ std::string literal_sql(const Type& type, const Literal& literal) {
 }
 
 std::string value_sql(const Column& column) {
-  const std::string field = column.field();
+  std::string field = column.field();
   if (abap::ignores_trailing_blanks(column)) return abap::convert_sql(field, Conversion::abap_text);
   if (abap::tolerates_invalid(column.conversion)) return field;
   const std::string message =

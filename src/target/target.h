@@ -34,7 +34,7 @@ struct TargetTable {
   Strings required;                     ///< Columns for which a new row needs a value.
   Strings inexact;                      ///< Columns that take different texts for equal.
   std::vector<Strings> unique_indexes;  ///< Those checked after each row; one on an expression lists all columns.
-  bool has_triggers = false;
+  Strings triggers;
   std::string referenced_by;  ///< A table whose foreign key would react to deletes.
 
   std::optional<Position> position;  ///< Also if the table was dropped since.

@@ -41,9 +41,9 @@ STORED(Definition, client, columns, where, key, stored_types, row_images)
 STORED(Commit, position, epoch, columns, finishes_load)
 STORED(Load, stage, signature, ranges, pin, epoch)
 STORED(JobRecord, phase, finished_at, seconds, read, applied)
-STORED(Subscription, id, name, source_id, queue_id, object, definition, sealed_target, target_location, target_table,
-       reads, needs_load, may_overwrite, needs_repair, dropping, load, committed, attempt, rows, current_at, last_job,
-       last_error)
+STORED(Subscription, id, name, source_id, queue_id, object, is_of_view, definition, sealed_target, target_location,
+       target_table, reads, needs_load, may_overwrite, needs_repair, dropping, load, committed, attempt, rows,
+       current_at, last_job, last_error)
 
 namespace {
 

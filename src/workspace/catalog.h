@@ -56,7 +56,7 @@ class Catalog {
   template <typename Record>
   Record update(const std::string& id, const std::function<void(Record&)>& change) {
     const std::scoped_lock lock(mutex_);
-    Record record = get<Record>(id);
+    auto record = get<Record>(id);
     change(record);
     put(record);
     return record;

@@ -87,6 +87,8 @@ struct Subscription {
   std::string source_id;
   std::string queue_id;
   ObjectName object;
+  bool is_of_view = false;  ///< The object is a view, whose queue no capture feeds.
+
   Definition definition;
   std::string sealed_target;  ///< Empty for local.duckdb.
   std::string target_location;

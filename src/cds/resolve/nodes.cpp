@@ -31,7 +31,9 @@ struct Operand {
   Value value;
   int sides = 0;
 
-  [[nodiscard]] bool reads_only(Join::Side side) const { return sides == std::to_underlying(side) && !value.constant; }
+  [[nodiscard]] bool reads_only(Join::Side side) const {
+    return std::cmp_equal(sides, std::to_underlying(side)) && !value.constant;
+  }
 };
 
 Operand evaluate_operand(const Expression& expression, View& view, const Join::Fields& fields) {

@@ -40,9 +40,9 @@ class Paths {
 
  private:
   Hop& share(const Relation* origin, Hop wanted);
-  void require_condition(Hop& hop);
-  void require_parent_condition(Hop& hop);
-  void require_filter(Hop& hop, const Association::Filter& filter);
+  static void require_condition(Hop& hop);
+  static void require_parent_condition(Hop& hop);
+  static void require_filter(Hop& hop, const Association::Filter& filter);
   void require_language(Hop& hop);
 
   View& view_;

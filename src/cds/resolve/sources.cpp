@@ -97,7 +97,7 @@ Node Sources::build(const syntax::From& from) {
     if (field.path.empty()) throw Error("the condition of a join cannot use $projection");
     const auto [index, named] = search(field.path, range);
     if (field.path.size() > (named ? 2 : 1)) throw Error("the condition of a join cannot follow an association");
-    const bool written_left = index < ranges_.at(&from.sides[0]).end;
+    const bool written_left = index < ranges_.at(&from.sides.front()).end;
     return {field_value(*sources_[index].relation, field.path.back()),
             written_left != swapped ? Join::Side::left : Join::Side::right};
   };

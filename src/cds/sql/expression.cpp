@@ -39,7 +39,7 @@ std::vector<Token> tokenize(std::string_view sql) {
 
 std::string_view text_of(Tokens tokens) {
   if (tokens.empty()) return {};
-  return {tokens.front().data(), tokens.back().data() + tokens.back().size()};
+  return {tokens.front().begin(), tokens.back().end()};
 }
 
 int depth_change(Token token) {
@@ -134,7 +134,7 @@ Sql substitute(std::string_view sql, const Replacements& replacements) {
     const auto found = replacements.find(std::string(token));
     if (found == replacements.end()) continue;
     const std::string_view value = unwrapped(found->second);
-    result.append(copied, token.data());
+    result.append(copied, token.begin());
     result += is_slot(value) || is_field(value) || as_call(value) ? std::string(value) : fmt("({})", value);
     copied = token.data() + token.size();
   }
@@ -223,7 +223,7 @@ std::optional<Sql> fit_for_try(std::string_view sql) {
   const char* copied = sql.data();
   for (std::size_t index = 0; index < tokens.size(); ++index) {
     if (!starts_call(tokens, index) || !same_name(tokens[index], "error")) continue;
-    result.append(copied, tokens[index].data()).append("NULL");
+    result.append(copied, tokens[index].begin()).append("NULL");
     index = closing(tokens, index + 1);
     copied = tokens[index].data() + 1;
   }

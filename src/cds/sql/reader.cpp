@@ -78,7 +78,7 @@ Relation Reader::table_rows(const TableState& table, const Names& fields, State 
   const Sql query =
       select_query(table.added.empty() ? fields : fields + key, matching_stored(script_, table, restrictions));
   const bool is_narrow = std::ranges::any_of(restrictions, [](const Restriction& one) { return !one.terms.empty(); });
-  const Relation before = is_narrow ? script_.store(query) : script_.define(query);
+  Relation before = is_narrow ? script_.store(query) : script_.define(query);
   if (!applies_change) return before;
   Strings same_key;
   for (const std::string& field : key) same_key.push_back(fmt("kept.{0} = removed.{0}", field));

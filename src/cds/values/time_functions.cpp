@@ -27,7 +27,7 @@ std::optional<std::string> instead(const Call& call, std::string_view parameter,
                                    const std::optional<std::string>& unchanged = {}) {
   Strings choices = {"FAIL", "NULL", "INITIAL"};
   if (unchanged) choices.emplace_back("UNCHANGED");
-  const std::string choice = call.choice(parameter, choices);
+  std::string choice = call.choice(parameter, choices);
   if (choice == "FAIL") return std::nullopt;
   if (choice == "NULL") return choice;
   return choice == "INITIAL" ? initial_sql(type) : unchanged;

@@ -85,7 +85,9 @@ bool holds_digits(const DictionaryType& type) {
   return contains({"NUMC", "CLNT", "DATS", "TIMS", "DATN", "TIMN"}, type.code);
 }
 
-bool is_digits(std::string_view text) { return !text.empty() && text.find_first_not_of("0123456789") == text.npos; }
+bool is_digits(std::string_view text) {
+  return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
+}
 
 DictionaryType standard_type(const std::string& code) {
   const Builtin& builtin = require_builtin(code);

@@ -15,6 +15,9 @@ class DuckDbTarget final : public SqlTarget {
   void read(const ObjectName& table, const Columns& columns,
             const std::function<void(const std::string&)>& consume) override;
 
+  /// The one that writes: what runs on it while a writer is open belongs to that writer's transaction.
+  duck::Connection& connection() { return connection_; }
+
  private:
   SqlSession& session() override { return connection_; }
   [[nodiscard]] std::string sql_name(const ObjectName& table) const override;

@@ -83,8 +83,10 @@ void PostgresTarget::describe(TargetTable& table) {
                                                   oid))) {
     table.unique_indexes.push_back(split(row[0], '\x1f'));
   }
-  table.has_triggers =
-      !connection_.query(fmt("SELECT FROM pg_trigger WHERE tgrelid = {} AND NOT tgisinternal", oid)).empty();
+  for (const Strings& row :
+       connection_.query(fmt("SELECT tgname FROM pg_trigger WHERE tgrelid = {} AND NOT tgisinternal", oid))) {
+    table.triggers.push_back(row[0]);
+  }
   table.referenced_by =
       connection_.value(fmt("SELECT conrelid::regclass FROM pg_constraint WHERE confrelid = {} AND NOT (condeferrable "
                             "AND confdeltype = 'a' AND confupdtype = 'a')",
