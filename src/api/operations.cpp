@@ -14,6 +14,7 @@
 #include "engine/status.h"
 #include "engine/user_sql.h"
 #include "engine/verify.h"
+#include "engine/view/inspection.h"
 
 namespace spile::api {
 namespace {
@@ -47,7 +48,26 @@ Limits limits(const Json& parameters) {
   return {parameters.value("threads", 0), parameters.value("max_rows_per_second", std::int64_t{0})};
 }
 
-ReplicateRequest replicate_request(const Json& parameters) {
+std::optional<Strings> paths(const Run& run, const Json& parameters, const char* name) {
+  auto given = optional<Strings>(parameters, name);
+  if (!given) return given;
+  for (std::string& path : *given) path = (run.context().caller.folder / path).lexically_normal();
+  return given;
+}
+
+/// The option `name`, whose values are NAME=VALUE.
+std::map<std::string, std::string> assignments(const Json& parameters, const char* name) {
+  std::map<std::string, std::string> values;
+  for (const std::string& text : parameters.value(name, Strings())) {
+    const std::size_t sign = text.find('=');
+    if (sign == 0 || sign == std::string::npos)
+      throw usage_error(fmt("--{} {} has no name and value", name, text), fmt("write --{} NAME=VALUE", name));
+    values[text.substr(0, sign)] = text.substr(sign + 1);
+  }
+  return values;
+}
+
+ReplicateRequest replicate_request(const Run& run, const Json& parameters) {
   const auto is = [&](const char* name, const char* value) {
     return optional<std::string>(parameters, name).transform([&](const std::string& given) { return given == value; });
   };
@@ -62,12 +82,15 @@ ReplicateRequest replicate_request(const Json& parameters) {
           .key = optional<Strings>(parameters, "key"),
           .stored_types = is("types", "stored"),
           .row_images = is("capture", "rows"),
+          .cds_paths = paths(run, parameters, "cds"),
+          .parameters = assignments(parameters, "parameter"),
+          .session = assignments(parameters, "session"),
           .reload = parameters.value("reload", false),
           .limits = limits(parameters)};
 }
 
 Json run_replicate(Run& run, const Json& parameters, const OnEvent& /*on_event*/) {
-  return list("objects", replicate(run, replicate_request(parameters)), [](const ObjectOutcome& outcome) {
+  return list("objects", replicate(run, replicate_request(run, parameters)), [](const ObjectOutcome& outcome) {
     Json json = {{"name", outcome.name}, {"subscription", outcome.subscription}};
     json.update(job_json(outcome.job));
     json["scanned"] = outcome.scanned;
@@ -76,7 +99,7 @@ Json run_replicate(Run& run, const Json& parameters, const OnEvent& /*on_event*/
 }
 
 Json run_preview(Run& run, const Json& parameters, const OnEvent& /*on_event*/) {
-  return list("objects", preview(run, replicate_request(parameters)), [](const ObjectPreview& object) {
+  return list("objects", preview(run, replicate_request(run, parameters)), [](const ObjectPreview& object) {
     return with_error(
         {{"name", object.name}, {"rows", object.rows}, {"target", object.target}, {"ddl", object.statements}},
         object.error);
@@ -130,7 +153,9 @@ Json run_drop(Run& run, const Json& parameters, const OnEvent& /*on_event*/) {
 }
 
 Json run_objects(Run& run, const Json& parameters, const OnEvent& /*on_event*/) {
-  return list("objects", search_objects(run, parameters.at("source"), parameters.value("pattern", "")),
+  return list("objects",
+              search_objects(run, parameters.at("source"), parameters.value("pattern", ""),
+                             paths(run, parameters, "cds").value_or(Strings())),
               [](const ObjectInfo& object) {
                 return Json{{"schema", object.name.schema},
                             {"name", object.name.name},
@@ -139,8 +164,7 @@ Json run_objects(Run& run, const Json& parameters, const OnEvent& /*on_event*/) 
               });
 }
 
-Json run_describe(Run& run, const Json& parameters, const OnEvent& /*on_event*/) {
-  const Table table = describe_object(run, parameters.at("source"), parameters.at("object"));
+Json table_json(const Table& table) {
   Json json = {{"schema", table.name.schema},
                {"name", table.name.name},
                {"description", table.description},
@@ -153,6 +177,38 @@ Json run_describe(Run& run, const Json& parameters, const OnEvent& /*on_event*/)
                 {"abap_type", column.abap_type},
                 {"description", column.description}};
   }));
+  return json;
+}
+
+Json run_describe(Run& run, const Json& parameters, const OnEvent& /*on_event*/) {
+  return table_json(describe_object(run, parameters.at("source"), parameters.at("object"),
+                                    paths(run, parameters, "cds").value_or(Strings())));
+}
+
+Json run_cds_check(Run& run, const Json& parameters, const OnEvent& /*on_event*/) {
+  const TextCheck check = check_texts(paths(run, parameters, "paths").value_or(Strings()));
+  return {{"files", check.files}, {"mistakes", check.mistakes}};
+}
+
+Json run_cds_explain(Run& run, const Json& parameters, const OnEvent& /*on_event*/) {
+  SourceLink source(run, parameters.at("source").get<std::string>());
+  const ViewExplanation explanation = explain_view(source, parameters.at("view"),
+                                                   {.client = parameters.value("client", ""),
+                                                    .columns = parameters.value("columns", Strings()),
+                                                    .key = parameters.value("key", Strings()),
+                                                    .cds_paths = paths(run, parameters, "cds").value_or(Strings()),
+                                                    .parameters = assignments(parameters, "parameter"),
+                                                    .session = assignments(parameters, "session")});
+  Json json = table_json(explanation.table);
+  json.update(list("tables", explanation.inputs, [](const ViewExplanation::Input& input) {
+    return Json{{"name", input.table},
+                {"columns", input.columns},
+                {"rows", input.rows},
+                {"mirrored", input.is_mirrored},
+                {"delta", input.delta}};
+  }));
+  json.update(
+      {{"unmapped_tables", explanation.unmapped_tables}, {"notes", explanation.notes}, {"sql", explanation.sql}});
   return json;
 }
 
@@ -202,6 +258,8 @@ constexpr auto operations = std::to_array<Operation>({
     {"drop", false, run_drop},
     {"objects", false, run_objects},
     {"describe", false, run_describe},
+    {"cds.check", false, run_cds_check},
+    {"cds.explain", false, run_cds_explain},
     {"sql", true, run_sql},
     {"connection.add", true,
      [](Run& run, const Json& parameters, const OnEvent&) {

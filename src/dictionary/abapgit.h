@@ -33,6 +33,7 @@ class AbapGitFiles {
   /// From the files, or else from a short list of SAP's standard data elements. Empty also if its domain is unknown.
   [[nodiscard]] std::optional<abap::DictionaryType> data_element(const std::string& name) const;
 
+  [[nodiscard]] bool has_data_element(const std::string& name) const { return find(name, "dtel") != nullptr; }
   /// The fields of a table or structure, with its includes expanded. Throws if an include is not among the files.
   [[nodiscard]] std::optional<std::vector<Field>> table_fields(const std::string& name) const;
 

@@ -17,15 +17,17 @@ bool is_data_store_table(const std::string& name) {
   return name.ends_with("00") || name.ends_with("40") || std::string_view("123").contains(name.back());
 }
 
+/// Keeps only the objects that `preferred` accepts, if there are any.
+void prefer(std::vector<ObjectInfo>& objects, const std::function<bool(const ObjectInfo&)>& preferred) {
+  if (std::ranges::any_of(objects, preferred)) std::erase_if(objects, std::not_fn(preferred));
+}
+
+}  // namespace
+
 bool matches(const std::string& pattern, const std::string& text) {
   std::string escaped;
   for (const char letter : pattern) escaped += letter == '*' ? std::string("*") : std::string{'\\', letter};
   return fnmatch(escaped.c_str(), text.c_str(), FNM_CASEFOLD) == 0;
-}
-
-/// Keeps only the objects that `preferred` accepts, if there are any.
-void prefer(std::vector<ObjectInfo>& objects, const std::function<bool(const ObjectInfo&)>& preferred) {
-  if (std::ranges::any_of(objects, preferred)) std::erase_if(objects, std::not_fn(preferred));
 }
 
 std::string client_column(const Table& table) {
@@ -37,7 +39,11 @@ std::string client_column(const Table& table) {
   return named ? key[0].name : "";
 }
 
-}  // namespace
+bool is_found_by(const ObjectInfo& object, const std::string& pattern) {
+  const std::string wanted = pattern.contains('*') ? pattern : "*" + pattern + "*";
+  return matches(wanted, object.name.name) || matches(wanted, object.description) ||
+         (pattern.contains('.') && matches(wanted, object.name.display()));
+}
 
 const std::map<std::string, Table>& Dictionary::tables_called(const std::string& name) {
   if (!tables_.contains(name)) {
@@ -165,9 +171,20 @@ void Dictionary::fail_unknown(const std::string& typed) {
   Strings names;
   for (const ObjectInfo& object : source_.objects("*"))
     names.push_back(typed.contains('.') ? object.name.display() : object.name.name);
+  for (const std::string& schema : schemas_with("DDDDLSRC")) {
+    for (const Strings& row : select(schema, "DDDDLSRC", {"DDLNAME"}, "true")) names.push_back(row[0]);
+  }
   const auto suggestion = nearest(typed, names);
-  throw Error(fmt("the source has no table {}", typed),
+  throw Error(fmt("the source has no table or view {}", typed),
               suggestion ? fmt("did you mean {}?", *suggestion) : "`spile objects SOURCE PATTERN` lists what it has");
+}
+
+std::optional<ObjectName> Dictionary::find_table(const ObjectName& name) {
+  std::vector<ObjectInfo> found = source_.objects(name.name);
+  prefer(found, [&](const ObjectInfo& object) { return object.name.schema == name.schema; });
+  prefer(found, [&](const ObjectInfo& object) { return object.in_default_schema; });
+  prefer(found, [&](const ObjectInfo& object) { return object.name.name == upper(name.name); });
+  return found.empty() ? std::nullopt : std::optional(found[0].name);
 }
 
 std::vector<ObjectName> Dictionary::resolve(const std::string& typed) {
@@ -208,11 +225,7 @@ std::vector<ObjectInfo> Dictionary::search(const std::string& pattern) {
     const auto& known = descriptions[object.name.schema];
     if (const auto text = known.find(upper(object.name.name)); text != known.end()) object.description = text->second;
   }
-  const std::string wanted = pattern.contains('*') ? pattern : "*" + pattern + "*";
-  std::erase_if(objects, [&](const ObjectInfo& object) {
-    return !matches(wanted, object.name.name) && !matches(wanted, object.description) &&
-           !(pattern.contains('.') && matches(wanted, object.name.display()));
-  });
+  std::erase_if(objects, [&](const ObjectInfo& object) { return !is_found_by(object, pattern); });
   return objects;
 }
 

@@ -42,11 +42,8 @@ void write_part(Run& run, Writer& writer, Part& part) {
   Job& job = *part.job;
   const Plan& plan = job.plan;
   const Subscription& subscription = job.subscription;
-  if (const auto changes = changes_of(part, "true"); changes && plan.key_may_repeat()) {
-    Strings key;
-    for (const Column& column : plan.layout.key_columns()) key.push_back(column.field());
-    check_key_is_unique(run.duckdb(), changes->rows, key, plan.layout.key);
-  }
+  if (const auto changes = changes_of(part, "true"); changes && plan.key_may_repeat())
+    check_changed_keys(run, plan, *changes);
   if (part.range.records() > 0)
     forget_rejected_values(run.duckdb(), plan, subscription.id, part.range.latest(plan.table, plan.reads));
   RejectedValueRecorder rejected(run.database(), plan, subscription.id, {});
@@ -69,7 +66,7 @@ void write_part(Run& run, Writer& writer, Part& part) {
 }
 
 /// Returns false if a part failed, which is then no longer among `parts`.
-bool try_commit(Run& run, std::vector<Part>& parts, TargetLink& target) {
+bool try_commit(Run& run, std::vector<Part>& parts, TargetLink& target, const std::function<void()>& also) {
   std::unique_ptr<Writer> writer = target.target().begin();
   for (auto part = parts.begin(); part != parts.end(); ++part) {
     try {
@@ -86,6 +83,7 @@ bool try_commit(Run& run, std::vector<Part>& parts, TargetLink& target) {
     for (Part& part : parts)
       part.job->update(run.catalog(), [&](Subscription& subscription) { subscription.attempt = part.commit; });
   });
+  if (also) also();
   crash_point("apply.written");
   writer->commit();
   crash_point("apply.committed");
@@ -101,7 +99,14 @@ void record_success(Job& job, Subscription& subscription, const Drained& drained
 
 }  // namespace
 
-void commit(Run& run, const std::vector<Job*>& jobs, const Drained& drained, TargetLink& target) {
+void check_changed_keys(Run& run, const Plan& plan, const Changes& changes) {
+  Strings key;
+  for (const Column& column : plan.layout.key_columns()) key.push_back(column.field());
+  check_key_is_unique(run.duckdb(), changes.rows, key, plan.layout.key);
+}
+
+void commit(Run& run, const std::vector<Job*>& jobs, const Drained& drained, TargetLink& target,
+            const std::function<void()>& also) {
   std::vector<Part> parts;
   std::vector<Job*> idle;
   for (Job* job : jobs) {
@@ -115,7 +120,7 @@ void commit(Run& run, const std::vector<Job*>& jobs, const Drained& drained, Tar
     job->outcome.read = part.range.records();
     part.writes() ? parts.push_back(std::move(part)) : idle.push_back(job);
   }
-  while (!parts.empty() && !try_commit(run, parts, target)) target.disconnect();
+  while ((!parts.empty() || also) && !try_commit(run, parts, target, also)) target.disconnect();
 
   run.catalog().together([&] {
     for (Part& part : parts) {

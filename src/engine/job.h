@@ -44,12 +44,15 @@ struct Repair {
   std::unique_ptr<ScratchTable> rows;
 };
 
+struct ResolvedView;
+
 /// One run of one subscription.
 struct Job {
   Subscription subscription;
   TargetTable target;
   Plan plan;
-  std::optional<Error> error;  ///< If set, the job is left behind.
+  std::shared_ptr<const ResolvedView> view;  ///< If the job has read a view's definition.
+  std::optional<Error> error;                ///< If set, the job is left behind.
 
   /// Set when the target, or the load or repair that is ready for it, lacks only the queue's records after this
   /// version.

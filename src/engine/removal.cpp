@@ -3,9 +3,12 @@
 #include <algorithm>
 
 #include "base/crash_point.h"
+#include "base/settings.h"
 #include "engine/queue.h"
 #include "engine/rejected_values.h"
 #include "engine/source_link.h"
+#include "engine/view/definition.h"
+#include "engine/view/mirrors.h"
 
 namespace spile {
 namespace {
@@ -26,6 +29,7 @@ bool has_queues(Catalog& catalog, const std::string& source_id) {
 /// alone.
 void forget_unused(Run& run, const std::string& source_id, SourceLink* link) {
   Catalog& catalog = run.catalog();
+  release_views(run, source_id);
   for (const Queue& queue : unused_queues(catalog, source_id)) {
     if (link != nullptr) link->source().capturer().remove(link->home(), queue.id);
     erase_queue(run, queue.id);
@@ -38,7 +42,9 @@ void forget_unused(Run& run, const std::string& source_id, SourceLink* link) {
 
 void release_captures(Run& run, const std::string& source_id) {
   const auto record = run.catalog().find<SourceRecord>(source_id);
-  if (!record || (has_queues(run.catalog(), source_id) && unused_queues(run.catalog(), source_id).empty())) return;
+  const bool all_used =
+      unused_queues(run.catalog(), source_id).empty() && unused_mirrors(run.catalog(), source_id).empty();
+  if (!record || (has_queues(run.catalog(), source_id) && all_used)) return;
   SourceLink link(run, *record);
   const auto lock = link.lock();
   if (link.id().empty()) return;
@@ -53,7 +59,8 @@ void release_captures(Run& run, const std::string& source_id) {
 }  // namespace
 
 std::vector<Subscription> find_subscriptions(Catalog& catalog, const Strings& names) {
-  std::vector<Subscription> all = catalog.select<Subscription>();
+  std::vector<Subscription> all =
+      catalog.select<Subscription>([](const Subscription& each) { return !each.is_mirror; });
   std::ranges::sort(all, {}, &Subscription::name);
   if (names.empty()) return all;
   std::vector<Subscription> found;
@@ -101,8 +108,10 @@ void remove_subscription(Run& run, const Subscription& subscription, bool force)
 }
 
 void remove_leftovers(Run& run) {
-  const auto is_leftover = [](const Subscription& each) {
-    return each.dropping || (!each.committed && !each.attempt && (!each.load || each.load->ranges.empty()));
+  const auto is_leftover = [&](const Subscription& each) {
+    if (each.is_mirror || each.dropping) return each.dropping;
+    return !each.committed && !each.attempt && (!each.load || each.load->ranges.empty()) &&
+           largest_mirror_rows(run.catalog(), each.queue_id) <= settings().chunk_rows;
   };
   for (const Subscription& subscription : run.catalog().select<Subscription>(is_leftover)) {
     // A set-up that is still running holds its lock.

@@ -1,13 +1,17 @@
 #include "engine/replicate.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/crash_point.h"
+#include "base/settings.h"
 #include "engine/drain.h"
 #include "engine/queue.h"
 #include "engine/removal.h"
 #include "engine/setup.h"
 #include "engine/sync.h"
+#include "engine/view/definition.h"
+#include "engine/view/mirrors.h"
 
 namespace spile {
 namespace {
@@ -20,8 +24,9 @@ Endpoint target_endpoint(const Run& run, const ReplicateRequest& request) {
 void record_failure(Run& run, const Job& job, const Error& error) {
   auto stored = run.catalog().find<Subscription>(job.subscription.id);
   if (!stored) return;
-  const bool resumable =
-      job.has_staged_chunks && (error.kind() != ErrorKind::failed || (stored->load && stored->load->ranges.size() > 1));
+  const bool is_large = stored->load && stored->load->ranges.size() > 1;
+  const bool resumable = (job.has_staged_chunks && (error.kind() != ErrorKind::failed || is_large)) ||
+                         largest_mirror_rows(run.catalog(), stored->queue_id) > settings().chunk_rows;
   if (stored->committed || stored->attempt || resumable || job.outcome.phase != "initial") {
     if (error.kind() == ErrorKind::cancelled) return;
     run.catalog().update<Subscription>(stored->id,
@@ -128,18 +133,23 @@ std::vector<ObjectPreview> preview(Run& run, const ReplicateRequest& request) {
   const Setup setup = plan_request(source, target, request);
   std::vector<ObjectPreview> previews;
   for (const Job& job : setup.jobs) {
-    const Table& table = job.plan.table;
     const bool known = !source.id().empty();
-    const Home home =
-        known ? source.home() : Home{setup.jobs.front().plan.table.name.schema, run.catalog().workspace_id()};
-    const CaptureSpec capture{capture_name(home.workspace_id, source.id(), table), table,
-                              job.subscription.definition.row_images};
+    const Home home = known
+                          ? source.home()
+                          : Home{captured_tables(setup.jobs.front()).front().name.schema, run.catalog().workspace_id()};
     Capturer& capturer = source.source().capturer();
-    previews.push_back({table.name.name, fmt("{} in {}", job.subscription.target_table.name, endpoint.location),
-                        source.source().count(job.plan.selection()),
-                        capturer.has_triggers(home, capture.name)
-                            ? Strings()
-                            : capturer.install_statements(home, known ? source.marker() : Marker(), capture)});
+    ObjectPreview& shown = previews.emplace_back(
+        job.plan.table.name.name, fmt("{} in {}", job.subscription.target_table.name, endpoint.location));
+    for (const auto& [index, table] : std::views::enumerate(captured_tables(job))) {
+      shown.rows += source.source().count(job.view ? mirror_selection(*job.view, index) : job.plan.selection());
+      const CaptureSpec capture{capture_name(home.workspace_id, source.id(), table), table,
+                                job.subscription.definition.row_images};
+      if (capturer.has_triggers(home, capture.name)) continue;
+      for (const std::string& statement :
+           capturer.install_statements(home, known ? source.marker() : Marker(), capture)) {
+        if (!contains(shown.statements, statement)) shown.statements.push_back(statement);
+      }
+    }
   }
   for (const Job& job : setup.refused) previews.push_back({.name = job.subscription.object.name, .error = job.error});
   return previews;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,6 +22,9 @@ struct ReplicateRequest {
   std::optional<Strings> key;
   std::optional<bool> stored_types;
   std::optional<bool> row_images;
+  std::optional<Strings> cds_paths;  ///< Absolute.
+  std::map<std::string, std::string> parameters;
+  std::map<std::string, std::string> session;
   bool reload = false;
   Limits limits;
 };

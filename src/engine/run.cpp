@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "abap/cds_functions.h"
 #include "abap/conversion.h"
 #include "engine/rejected_values.h"
 
@@ -46,6 +47,7 @@ duck::Database& Run::database() {
   if (!lease_) {
     lease_ = std::make_unique<Workspace::Lease>(workspace(), cancellation(), [](duck::Connection& connection) {
       abap::register_functions(connection);
+      abap::register_cds_functions(connection);
       create_rejected_values_table(connection);
     });
   }
@@ -84,6 +86,7 @@ std::string Run::seal(const std::string& connection, const std::string& sealed) 
 }
 
 Endpoint Run::target_endpoint(const Subscription& subscription) const {
+  if (subscription.is_mirror) return workspace().store_target();
   if (subscription.target_location == workspace().local_target().location) return workspace().local_target();
   Endpoint found = endpoint(workspace().secrets().open(subscription.sealed_target));
   if (found.location != subscription.target_location) {

@@ -15,12 +15,19 @@ int Scanner::threads() const {
                              : std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 1, most_by_default);
 }
 
-Strings Scanner::split(const Selection& selection) { return link_.source().split(selection, settings().chunk_rows); }
+Strings Scanner::split(const Selection& selection) {
+  return local_rows_.empty() ? link_.source().split(selection, settings().chunk_rows) : Strings{"true"};
+}
 
 std::int64_t Scanner::scan(const std::string& label, const Selection& selection, const Strings& ranges,
                            const std::vector<std::size_t>& indexes,
                            const std::function<void(const ScannedRange&)>& consume) {
   const Context& context = link_.run().context();
+  if (!local_rows_.empty()) {
+    if (!indexes.empty())
+      consume({0, 0, fmt("(SELECT *, CAST(NULL AS VARCHAR) AS problem FROM {})", local_rows_), context.cancellation});
+    return 0;
+  }
   const auto began = std::chrono::steady_clock::now();
   const std::int64_t expected = ranges.size() > 1 ? std::ssize(indexes) * settings().chunk_rows : 0;
   std::atomic<std::int64_t> rows = 0;

@@ -20,7 +20,10 @@ struct ScannedRange {
 /// Reads a job's object by key ranges, on several threads, within the user's limits.
 class Scanner {
  public:
-  Scanner(SourceLink& link, Limits limits) : link_(link), limits_(limits) {}
+  /// `local_rows`, if given, is a table in DuckDB that has the object's rows, as the store has a view's. It is one
+  /// range, as DuckDB reads it on several threads anyway and starting over costs the source nothing.
+  Scanner(SourceLink& link, Limits limits, std::string local_rows = {})
+      : link_(link), limits_(limits), local_rows_(std::move(local_rows)) {}
 
   [[nodiscard]] int threads() const;
 
@@ -33,6 +36,7 @@ class Scanner {
  private:
   SourceLink& link_;
   Limits limits_;
+  std::string local_rows_;
 };
 
 }  // namespace spile

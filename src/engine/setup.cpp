@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/settings.h"
-#include "dictionary/dictionary.h"
-#include "engine/drain.h"
+#include "engine/objects.h"
 #include "engine/removal.h"
+#include "engine/view/definition.h"
 
 namespace spile {
 namespace {
@@ -34,15 +34,19 @@ bool same_filter(const std::string& left, const std::string& right, const Table&
   return best_effort([&] { stored = sql(left); }) && stored == wanted;
 }
 
+std::string assignments(const std::map<std::string, std::string>& values) {
+  return join(values, ", ", [](const auto& each) { return each.first + "=" + each.second; });
+}
+
 class RequestPlanner {
  public:
   RequestPlanner(SourceLink& source, TargetLink& target, const ReplicateRequest& request)
-      : run_(source.run()), source_(source), target_(target), request_(request), dictionary_(source.source()) {}
+      : run_(source.run()), source_(source), target_(target), request_(request), finder_(source.source()) {}
 
   Setup plan() {
-    std::vector<ObjectName> objects;
+    std::vector<FoundObject> objects;
     for (const std::string& typed : request_.objects) {
-      for (ObjectName& object : dictionary_.resolve(typed)) {
+      for (FoundObject& object : finder_.find(typed, request_.cds_paths.value_or(stored_paths(typed)))) {
         if (!std::ranges::contains(objects, object)) objects.push_back(std::move(object));
       }
     }
@@ -51,8 +55,8 @@ class RequestPlanner {
     }
     std::vector<ObjectName> tables;
     Strings locks;
-    for (const ObjectName& object : objects) {
-      const ObjectName table = target_table(object);
+    for (const FoundObject& object : objects) {
+      const ObjectName table = target_table(object.name);
       locks.push_back(table_lock(target_.endpoint().location, table));
       if (std::ranges::contains(tables, table)) {
         throw usage_error(fmt("two of the objects would be written to the table {}", table.name),
@@ -63,7 +67,7 @@ class RequestPlanner {
 
     Setup setup{run_.engine().lock(locks, run_.cancellation())};
     for (std::size_t index = 0; index < objects.size(); ++index) {
-      Job job{.subscription = subscription_for(objects[index], tables[index])};
+      Job job{.subscription = subscription_for(objects[index].name, tables[index])};
       try {
         plan_job(job, objects[index]);
         setup.jobs.push_back(std::move(job));
@@ -79,6 +83,17 @@ class RequestPlanner {
  private:
   std::vector<Subscription> named(const std::string& name) {
     return run_.catalog().select<Subscription>([&](const Subscription& each) { return same_name(each.name, name); });
+  }
+
+  /// The files that an earlier run read the view from.
+  Strings stored_paths(const std::string& typed) {
+    Strings paths;
+    run_.catalog().for_each<Subscription>([&](const Subscription& each) {
+      if (!each.is_of_view || each.target_location != target_.endpoint().location || !paths.empty()) return;
+      if (dictionary::matches(typed, each.object.name) || same_name(typed, each.object.display()))
+        paths = each.definition.cds_paths;
+    });
+    return paths;
   }
 
   ObjectName target_table(const ObjectName& object) {
@@ -131,30 +146,66 @@ class RequestPlanner {
     return subscription;
   }
 
-  /// The stored definition with what the request says, and the table that it selects.
-  Table define(Definition& definition, const ObjectName& object) {
+  Table define_table(Definition& definition, const ObjectName& object) {
+    dictionary::Dictionary& dictionary = finder_.dictionary();
     if (request_.key || request_.columns) {
-      const Table table = dictionary_.describe(object);
+      const Table table = dictionary.describe(object);
       if (request_.key) definition.key = exact_names(*request_.key, table);
       if (definition.key == table.primary_key) definition.key.clear();
       if (request_.columns && !same_names(*request_.columns, definition.columns)) {
         definition.columns = *request_.columns == Strings{"*"} ? Strings() : exact_names(*request_.columns, table);
       }
     }
-    Table table = dictionary_.describe(object, definition.key);
+    Table table = dictionary.describe(object, definition.key);
     if (table.key.empty()) {
       throw Error(fmt("cannot capture {}: it has no primary key", object.display()),
                   "name the columns that identify a row with --key");
     }
     definition.client = table.client.empty() ? "" : request_.client.value_or(definition.client);
-    definition.where = trim(request_.where.value_or(definition.where));
-    definition.stored_types = request_.stored_types.value_or(definition.stored_types);
     definition.row_images = request_.row_images.value_or(definition.row_images);
     return table;
   }
 
+  Table define_view(Job& job, const ObjectName& object) {
+    Definition& definition = job.subscription.definition;
+    const auto by_lower_case = [](const std::map<std::string, std::string>& given,
+                                  std::map<std::string, std::string>& values) {
+      for (const auto& [name, value] : given) values[lower(name)] = value;
+    };
+    definition.cds_paths =
+        request_.cds_paths.value_or(definition.cds_paths.empty() ? stored_paths(object.name) : definition.cds_paths);
+    definition.client = request_.client.value_or(definition.client);
+    definition.key = request_.key.value_or(definition.key);
+    if (request_.columns && !same_names(*request_.columns, definition.columns)) {
+      definition.columns = *request_.columns == Strings{"*"} ? Strings() : *request_.columns;
+    }
+    by_lower_case(request_.parameters, definition.parameters);
+    by_lower_case(request_.session, definition.session);
+
+    job.view = std::make_shared<ResolvedView>(
+        resolve_view(finder_.library(definition.cds_paths, object.schema), object.name, definition));
+    const Table& table = job.view->table;
+    if (table.key.empty())
+      throw Error(fmt("the view {} has no key", object.name), "name the elements that identify a row with --key");
+    definition.key = exact_names(definition.key, table);
+    definition.columns = exact_names(definition.columns, table);
+    return table;
+  }
+
+  /// Gives the job's definition what the request says, and returns the object that it selects.
+  Table define(Job& job, const FoundObject& object) {
+    Subscription& subscription = job.subscription;
+    subscription.object = object.name;
+    subscription.is_of_view = object.is_view;
+    Definition& definition = subscription.definition;
+    definition.where = trim(request_.where.value_or(definition.where));
+    definition.stored_types = request_.stored_types.value_or(definition.stored_types);
+    return object.is_view ? define_view(job, object.name) : define_table(definition, object.name);
+  }
+
   /// Throws unless the subscription stays what it was.
-  void check_unchanged(const Subscription& old, const Subscription& now, const Table& table) {
+  void check_unchanged(const Subscription& old, const Job& job, const Table& table) {
+    const Subscription& now = job.subscription;
     Strings differences;
     const auto compare = [&](const char* what, bool same, const std::string& was, const std::string& is) {
       if (!same)
@@ -172,6 +223,13 @@ class RequestPlanner {
     compare("columns", same_names(was.columns, is.columns), join(was.columns, ","), join(is.columns, ","));
     compare("filter", same_filter(was.where, is.where, table), was.where, is.where);
     compare("types", was.stored_types == is.stored_types, types(was), types(is));
+    compare("parameters", was.parameters == is.parameters, assignments(was.parameters), assignments(is.parameters));
+    compare("session values", was.session == is.session, assignments(was.session), assignments(is.session));
+    if (old.is_of_view && job.view) {
+      const auto old_view = run_.catalog().get<View>(old.queue_id);
+      if (differences.empty() && old_view.text_digest != job.view->view.text_digest)
+        differences = changed_texts(old_view, job.view->view);
+    }
     // A key that the source changed is no mistake of the user's.
     const ErrorKind kind = differences.empty() && was.key == is.key ? ErrorKind::failed : ErrorKind::usage;
     compare("key", old_key == table.key, join(old_key, ","), join(table.key, ","));
@@ -196,21 +254,22 @@ class RequestPlanner {
     }
   }
 
-  void plan_job(Job& job, const ObjectName& object) {
+  void plan_job(Job& job, const FoundObject& object) {
     Subscription& subscription = job.subscription;
     inspect_target(job, target_.target());
     const Subscription old = subscription;
-    subscription.object = object;
-    const Table table = define(subscription.definition, object);
+    const Table table = define(job, object);
     if (request_.reload) {
       subscription.needs_load = true;
       subscription.may_overwrite = true;
     } else if (old.committed) {
-      check_unchanged(old, subscription, table);
+      check_unchanged(old, job, table);
     }
-    if (subscription.needs_load) source_.source().capturer().check(table);
     check_ownership(job);
     job.plan = make_plan(table, subscription, job.target, target_.target());
+    if (subscription.needs_load) {
+      for (const Table& captured : captured_tables(job)) source_.source().capturer().check(captured);
+    }
     subscription.reads = column_names(job.plan.reads);
     if (!request_.target.empty()) subscription.sealed_target = run_.seal(request_.target, subscription.sealed_target);
   }
@@ -219,7 +278,7 @@ class RequestPlanner {
   SourceLink& source_;
   TargetLink& target_;
   const ReplicateRequest& request_;
-  dictionary::Dictionary dictionary_;
+  ObjectFinder finder_;
   std::set<std::string> taken_names_;
 };
 
@@ -229,22 +288,24 @@ Setup plan_request(SourceLink& source, TargetLink& target, const ReplicateReques
   return RequestPlanner(source, target, request).plan();
 }
 
+std::vector<Table> captured_tables(const Job& job) {
+  return job.view ? job.view->source_tables : std::vector{job.plan.table};
+}
+
 void record_jobs(SourceLink& source, std::list<Job>& jobs) {
   if (jobs.empty()) return;
   Catalog& catalog = source.run().catalog();
   const auto lock = source.lock();
   source.check_marker();
   catalog.together([&] {
-    source.record_source(jobs.front().plan.table.name.schema);
-    const std::string source_id = source.id();
+    source.record_source(captured_tables(jobs.front()).front().name.schema);
     for (Job& job : jobs) {
       Subscription& subscription = job.subscription;
-      subscription.source_id = source_id;
-      subscription.queue_id = capture_name(catalog.workspace_id(), source_id, job.plan.table);
-      if (!catalog.find<Queue>(subscription.queue_id))
-        catalog.put(Queue{subscription.queue_id, source_id, job.plan.table});
-      update_table(catalog, subscription.queue_id, job.plan.table);
-      catalog.update<Queue>(subscription.queue_id, [](Queue& queue) { queue.removed = false; });
+      const std::string queue_id = job.view ? record_view(source, *job.view) : source.record_queue(job.plan.table);
+      // A view whose tables have other types is another view, and its queue knows nothing of what the target has.
+      if (subscription.committed && subscription.queue_id != queue_id) subscription.needs_repair = true;
+      subscription.source_id = source.id();
+      subscription.queue_id = queue_id;
       catalog.put(subscription);
     }
   });

@@ -18,6 +18,9 @@ struct Setup {
 /// job.
 Setup plan_request(SourceLink& source, TargetLink& target, const ReplicateRequest& request);
 
+/// The job's table, or those that its view reads.
+std::vector<Table> captured_tables(const Job& job);
+
 /// Stores the jobs' subscriptions and queues, as the intent to make their captures.
 void record_jobs(SourceLink& source, std::list<Job>& jobs);
 

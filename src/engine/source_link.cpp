@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/crash_point.h"
+#include "engine/drain.h"
 #include "engine/queue.h"
 
 namespace spile {
@@ -65,6 +66,15 @@ void SourceLink::record_source(const std::string& schema) {
   known.workspace_path = run_.workspace().folder();
   known.workspace_inode = run_.workspace().inode();
   run_.catalog().put(known);
+}
+
+std::string SourceLink::record_queue(const Table& table) {
+  Catalog& catalog = run_.catalog();
+  std::string queue_id = capture_name(catalog.workspace_id(), id(), table);
+  if (!catalog.find<Queue>(queue_id)) catalog.put(Queue{queue_id, id(), table});
+  update_table(catalog, queue_id, table);
+  catalog.update<Queue>(queue_id, [](Queue& queue) { queue.removed = false; });
+  return queue_id;
 }
 
 Error SourceLink::stranger(const Marker& found) {

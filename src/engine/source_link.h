@@ -37,6 +37,9 @@ class SourceLink {
   /// commands.
   void record_source(const std::string& schema);
 
+  /// Makes the table's queue if there is none, as the intent to capture it, and returns its id.
+  std::string record_queue(const Table& table);
+
   /// Settles a drain that was cut off. Returns why the source and the workspace do not belong together, if they do not.
   std::optional<Error> mismatch();
   /// Throws that.

@@ -4,6 +4,7 @@
 #include "engine/queue.h"
 #include "engine/removal.h"
 #include "engine/source_link.h"
+#include "engine/view/stored_rows.h"
 
 namespace spile {
 namespace {
@@ -15,7 +16,8 @@ struct LogState {
 };
 
 std::map<std::string, LogState> log_states(Run& run, const SourceRecord& record) {
-  const auto queues = run.catalog().select<Queue>([&](const Queue& queue) { return queue.source_id == record.id; });
+  const auto queues = run.catalog().select<Queue>(
+      [&](const Queue& queue) { return queue.source_id == record.id && !run.catalog().find<View>(queue.id); });
   std::map<std::string, LogState> result;
   try {
     SourceLink link(run, record);
@@ -49,23 +51,39 @@ std::string state_of(const Status& status, bool is_behind) {
   return is_behind ? "behind" : "current";
 }
 
+/// What lies between the source and the subscription's target.
+LogState outstanding(Catalog& catalog, const Subscription& subscription, std::map<std::string, LogState>& logs) {
+  const std::int64_t version = catalog.find<SourceRecord>(subscription.source_id).value_or(SourceRecord()).version;
+  const Queue queue = catalog.find<Queue>(subscription.queue_id).value_or(Queue());
+  LogState state = logs[queue.id];
+  state.rows += QueueRange(catalog, queue.id, subscription.held_version(), version).records();
+  state.has_gap = state.has_gap || subscription.needs_repair || subscription.held_version() < queue.floor ||
+                  subscription.committed.value_or(Commit()).epoch != queue.epoch;
+  const auto view = catalog.find<View>(queue.id);
+  if (!view) return state;
+  state.has_gap = state.has_gap || queue.fingerprint != view_inputs(catalog, *view, utc_day(wall_clock_seconds()));
+  for (const MirrorUse& use : view->mirrors) {
+    const LogState mirror = outstanding(catalog, catalog.get<Subscription>(use.mirror_id), logs);
+    state = {state.rows + mirror.rows, state.has_gap || mirror.has_gap,
+             state.error.empty() ? mirror.error : state.error};
+  }
+  return state;
+}
+
 }  // namespace
 
 std::vector<Status> status(Run& run) {
   std::map<std::string, LogState> logs;
   for (const SourceRecord& source : run.catalog().select<SourceRecord>()) logs.merge(log_states(run, source));
+
   std::vector<Status> result;
   for (const Subscription& subscription : find_subscriptions(run.catalog(), {})) {
-    const LogState& log = logs[subscription.queue_id];
-    const SourceRecord source = run.catalog().find<SourceRecord>(subscription.source_id).value_or(SourceRecord());
-    const Queue queue = run.catalog().find<Queue>(subscription.queue_id).value_or(Queue());
-    Status& status = result.emplace_back(subscription, source.location);
-    status.error = subscription.last_error.empty() ? log.error : subscription.last_error;
-    status.backlog =
-        log.rows + QueueRange(run.catalog(), queue.id, subscription.held_version(), source.version).records();
-    const bool needs_repair = log.has_gap || subscription.needs_repair || subscription.held_version() < queue.floor ||
-                              subscription.committed.value_or(Commit()).epoch != queue.epoch;
-    status.state = state_of(status, status.backlog > 0 || needs_repair);
+    const LogState state = outstanding(run.catalog(), subscription, logs);
+    Status& status = result.emplace_back(
+        subscription, run.catalog().find<SourceRecord>(subscription.source_id).value_or(SourceRecord()).location);
+    status.error = subscription.last_error.empty() ? state.error : subscription.last_error;
+    status.backlog = state.rows;
+    status.state = state_of(status, state.rows > 0 || state.has_gap);
     if (status.state != "current") status.lag_seconds = std::max(wall_clock_seconds() - subscription.current_at, 0.0);
   }
   return result;

@@ -5,6 +5,8 @@
 #include "engine/compare.h"
 #include "engine/load.h"
 #include "engine/queue.h"
+#include "engine/view/stored_rows.h"
+#include "engine/view/upkeep.h"
 
 namespace spile {
 namespace {
@@ -15,7 +17,7 @@ constexpr int max_restarts = 4;
 class Synchronizer {
  public:
   Synchronizer(SourceLink& source, TargetLink& target, std::list<Job>& jobs, const Limits& limits)
-      : run_(source.run()), source_(source), target_(target), jobs_(jobs), scanner_(source, limits) {}
+      : run_(source.run()), source_(source), target_(target), jobs_(jobs), limits_(limits) {}
 
   void synchronize() {
     // A stage shows that the target can be written, before anything is made in the source.
@@ -23,10 +25,11 @@ class Synchronizer {
     Drained drained;
     // Each load or comparison is followed by a drain, which brings what changed while it ran.
     for (bool worked = true; worked && !live_jobs().empty();) {
-      {
-        const auto lock = source_.lock();
-        drained = drain(source_);
+      Strings views;
+      for (const Job* job : live_jobs()) {
+        if (job->subscription.is_of_view) views.push_back(job->subscription.queue_id);
       }
+      drained = drain_with_views(source_, views, limits_);
       worked = false;
       for_each_job([&](Job& job) { worked = advance(job, drained) || worked; });
     }
@@ -94,13 +97,14 @@ class Synchronizer {
       throw Error("the table was truncated, rewritten or altered again and again while it was being read",
                   "run the command again when that has ended", ErrorKind::locked);
     }
+    Scanner scanner(source_, limits_, job.subscription.is_of_view ? store_table(queue_id) : "");
     if (!same_table) {
       prepare(job);
     } else if (job.subscription.needs_load) {
       refuse_own_table(job);
-      load(run_, job, queue, drained.version, scanner_, target_);
+      load(run_, job, queue, drained.version, scanner, target_);
     } else {
-      compare(job, queue, drained.version);
+      compare(job, queue, drained.version, scanner);
     }
     return true;
   }
@@ -113,11 +117,11 @@ class Synchronizer {
                 "choose another with --to or --table");
   }
 
-  void compare(Job& job, const Queue& queue, std::int64_t version) {
+  void compare(Job& job, const Queue& queue, std::int64_t version, Scanner& scanner) {
     job.outcome.phase = "repair";
     Comparison comparison(run_, job, target_.target());
-    comparison.read_source(scanner_, true);
-    job.repair = comparison.make_repair(scanner_);
+    comparison.read_source(scanner, true);
+    job.repair = comparison.make_repair(scanner);
     job.from_version = version;
     job.epoch = queue.epoch;
     crash_point("repair.compared");
@@ -127,7 +131,7 @@ class Synchronizer {
   SourceLink& source_;
   TargetLink& target_;
   std::list<Job>& jobs_;
-  Scanner scanner_;
+  Limits limits_;
 };
 
 }  // namespace

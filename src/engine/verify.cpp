@@ -1,11 +1,12 @@
 #include "engine/verify.h"
 
 #include "engine/compare.h"
-#include "engine/drain.h"
 #include "engine/queue.h"
 #include "engine/removal.h"
 #include "engine/replicate.h"
 #include "engine/transform.h"
+#include "engine/view/update.h"
+#include "engine/view/upkeep.h"
 
 namespace spile {
 namespace {
@@ -39,47 +40,92 @@ Plan plan_as_written(Table table, const Job& job, const Target& target) {
   return make_plan(table, job.subscription, job.target, target);
 }
 
-void compare(Run& run, const Subscription& stored, const VerifyRequest& request, Verdict& verdict) {
-  auto table_claim = run.engine().lock({table_lock(stored.target_location, stored.target_table)}, run.cancellation());
-  Job job{run.catalog().get<Subscription>(stored.id)};
-  SourceLink source(run, run.catalog().get<SourceRecord>(job.subscription.source_id));
-  TargetLink target(run, run.target_endpoint(job.subscription));
-  inspect_target(job, target.target());
-  if (job.subscription.needs_load || !job.subscription.committed) {
-    throw Error(job.target.exists || !job.subscription.committed ? "its initial load has not finished"
-                                                                 : "its target table is gone",
-                "`spile replicate` loads it");
+/// One subscription's comparison with its object.
+class Check {
+ public:
+  /// Reads the target.
+  Check(Run& run, const Subscription& stored, const Limits& limits, const std::string& where)
+      : run_(run), limits_(limits), source_(run, run.catalog().get<SourceRecord>(stored.source_id)) {
+    const auto lock = run.engine().lock({table_lock(stored.target_location, stored.target_table)}, run.cancellation());
+    job_.subscription = run.catalog().get<Subscription>(stored.id);
+    const Subscription& subscription = job_.subscription;
+    TargetLink target(run, run.target_endpoint(subscription));
+    inspect_target(job_, target.target());
+    if (subscription.needs_load || !subscription.committed) {
+      throw Error(job_.target.exists || !subscription.committed ? "its initial load has not finished"
+                                                                : "its target table is gone",
+                  "`spile replicate` loads it");
+    }
+    hold_ = run.engine().hold(subscription.queue_id, subscription.held_version());
+    const Table table = drain_queue(subscription).queues.at(subscription.queue_id).table;
+    job_.plan = make_plan(table, subscription, job_.target, target.target());
+    if (job_.plan.gains_columns) job_.plan = plan_as_written(table, job_, target.target());
+    comparison_.emplace(run, job_, target.target(), where);
   }
-  const std::string queue_id = job.subscription.queue_id;
-  const std::int64_t position = job.subscription.committed->position.version;
-  const auto hold = run.engine().hold(queue_id, position);
-  const auto drained_queue = [&] {
-    const auto lock = source.lock();
-    Drained drained = drain(source);
-    if (drained.failures.contains(queue_id)) throw Error(drained.failures.at(queue_id));
-    return std::pair(drained.queues.at(queue_id), drained.version);
-  };
-  const Table table = drained_queue().first.table;
-  job.plan = make_plan(table, job.subscription, job.target, target.target());
-  if (job.plan.gains_columns) job.plan = plan_as_written(table, job, target.target());
 
-  Comparison comparison(run, job, target.target(), request.where);
-  // Replication may go on while the source is read.
-  target.close();
-  table_claim.reset();
-  Scanner scanner(source, request.limits);
-  comparison.read_source(scanner, false);
-  verdict.rows = comparison.source_rows();
+  /// Reads the source, or else `local_rows`, while replication may go on.
+  Verdict compare(const std::string& local_rows = {}) {
+    const Subscription& subscription = job_.subscription;
+    Scanner scanner(source_, limits_, local_rows);
+    comparison_->read_source(scanner, false);
+    Verdict verdict{subscription.name, comparison_->source_rows()};
 
-  const QueueRange since(run.catalog(), queue_id, position, drained_queue().second);
-  if (since.records() > 0 && since.is_whole(run.duckdb())) {
-    const std::string same_key = join(job.plan.layout.key_columns(), " AND ",
-                                      [](const Column& column) { return fmt("d.{0} = k.{0}", column.field()); });
-    verdict.pending =
-        run.duckdb().execute(fmt("DELETE FROM {} d USING ({}) k WHERE {}", comparison.differences(),
-                                 changed_keys_sql(job.plan, since.latest(job.plan.table, job.plan.reads)), same_key));
+    const QueueRange since(run_.catalog(), subscription.queue_id, subscription.held_version(),
+                           drain_queue(subscription).version);
+    if (since.records() > 0 && since.is_whole(run_.duckdb())) {
+      const std::string same_key = join(job_.plan.layout.key_columns(), " AND ",
+                                        [](const Column& column) { return fmt("d.{0} = k.{0}", column.field()); });
+      verdict.pending = run_.duckdb().execute(
+          fmt("DELETE FROM {} d USING ({}) k WHERE {}", comparison_->differences(),
+              changed_keys_sql(job_.plan, since.latest(job_.plan.table, job_.plan.reads)), same_key));
+    }
+    count_differences(run_, job_.plan.layout, comparison_->differences(), verdict);
+    return verdict;
   }
-  count_differences(run, job.plan.layout, comparison.differences(), verdict);
+
+  /// After compare() on a mirror: adds what would make it equal to its table.
+  void add_correction(MirrorChanges& changes) {
+    Scanner scanner(source_, limits_);
+    const Repair repair = comparison_->make_repair(scanner);
+    changes.try_emplace(job_.subscription.id, run_, job_,
+                        Changes{"FROM " + repair.keys->name(), "FROM " + repair.rows->name()});
+  }
+
+  SourceLink& source() { return source_; }
+
+ private:
+  Drained drain_queue(const Subscription& subscription) {
+    Drained drained =
+        drain_with_views(source_, subscription.is_of_view ? Strings{subscription.queue_id} : Strings(), limits_);
+    if (drained.failures.contains(subscription.queue_id)) throw Error(drained.failures.at(subscription.queue_id));
+    return drained;
+  }
+
+  Run& run_;
+  Limits limits_;
+  SourceLink source_;
+  Job job_;
+  Engine::Claim hold_;
+  std::optional<Comparison> comparison_;
+};
+
+/// Each mirror is compared with its table, and the target with the view as recomputed from the corrected mirrors.
+void verify_view(Run& run, const Subscription& subscription, const VerifyRequest& request, Verdict& verdict) {
+  const auto view = run.catalog().get<View>(subscription.queue_id);
+  Check check(run, subscription, request.limits, request.where);
+  MirrorChanges corrections;
+  for (const MirrorUse& use : view.mirrors) {
+    Check mirror(run, run.catalog().get<Subscription>(use.mirror_id), request.limits, {});
+    const std::int64_t differences = mirror.compare().differences();
+    if (differences == 0) continue;
+    mirror.add_correction(corrections);
+    run.context().notify(fmt("{}: {} rows of {} have changed without its triggers seeing it", subscription.name,
+                             with_commas(differences), use.table));
+  }
+  verdict = check.compare(compute_view(run, view, corrections)->name());
+  if (!request.repair || (corrections.empty() && verdict.differences() == 0)) return;
+  for (const auto& [mirror_id, correction] : corrections) repair(run, mirror_id, request.limits);
+  distrust_view(check.source(), view.id);
 }
 
 }  // namespace
@@ -89,7 +135,11 @@ std::vector<Verdict> verify(Run& run, const VerifyRequest& request) {
   for (const Subscription& subscription : find_subscriptions(run.catalog(), request.names)) {
     Verdict& verdict = verdicts.emplace_back(subscription.name);
     try {
-      compare(run, subscription, request, verdict);
+      if (subscription.is_of_view) {
+        verify_view(run, subscription, request, verdict);
+      } else {
+        verdict = Check(run, subscription, request.limits, request.where).compare();
+      }
       if (request.repair && verdict.differences() > 0) {
         repair(run, subscription.id, request.limits);
         verdict.repaired = true;

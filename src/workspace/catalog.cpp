@@ -32,18 +32,28 @@ STORED(Column, name, type, conversion, nullable, keeps_length, source_type, abap
 STORED(ObjectName, schema, name)
 STORED(Index, columns, unique)
 STORED(Table, name, description, columns, primary_key, key, client, indexes, shape)
+namespace abap {
+STORED(DictionaryType, code, length, decimals, domain)
+}
+namespace cds {
+STORED(SourceText, origin, text)
+STORED(Options, client, parameters, session, columns, key)
+STORED(Snapshot, views, extensions, tables, data_elements)
+}  // namespace cds
 STORED(Position, subscription_id, version, token)
 STORED(StoredConnection, id, sealed_url)
 STORED(SourceRecord, id, sealed_connection, location, home_schema, version, token, has_marker, attempt_version,
        attempt_token, workspace_path, workspace_inode)
-STORED(Queue, id, source_id, table, epoch, floor, fingerprint, removed, needs_new_log)
-STORED(Definition, client, columns, where, key, stored_types, row_images)
+STORED(Queue, id, source_id, table, epoch, floor, fingerprint, removed, needs_new_log, upkept)
+STORED(MirrorUse, table, mirror_id, columns)
+STORED(View, id, source_id, name, options, snapshot, text_digest, reads_date, mirrors)
+STORED(Definition, client, columns, where, key, stored_types, row_images, cds_paths, parameters, session)
 STORED(Commit, position, epoch, columns, finishes_load)
 STORED(Load, stage, signature, ranges, pin, epoch)
 STORED(JobRecord, phase, finished_at, seconds, read, applied)
 STORED(Subscription, id, name, source_id, queue_id, object, is_of_view, definition, sealed_target, target_location,
-       target_table, reads, needs_load, may_overwrite, needs_repair, dropping, load, committed, attempt, rows,
-       current_at, last_job, last_error)
+       target_table, reads, is_mirror, needs_load, may_overwrite, needs_repair, dropping, load, committed, attempt,
+       rows, current_at, last_job, last_error)
 
 namespace {
 
@@ -58,6 +68,8 @@ template <>
 constexpr const char* kind_of<SourceRecord> = "source";
 template <>
 constexpr const char* kind_of<Queue> = "queue";
+template <>
+constexpr const char* kind_of<View> = "view";
 template <>
 constexpr const char* kind_of<Subscription> = "subscription";
 
@@ -103,10 +115,7 @@ void Catalog::read_records() {
 }
 
 void Catalog::read_all() {
-  read_records<StoredConnection>();
-  read_records<SourceRecord>();
-  read_records<Queue>();
-  read_records<Subscription>();
+  std::apply([this]<typename... Record>(Records<Record>&...) { (read_records<Record>(), ...); }, records_);
 }
 
 template <typename Record>
@@ -127,14 +136,14 @@ void Catalog::erase(const std::string& id) {
   records<Record>().erase(id);
 }
 
-template void Catalog::put(const StoredConnection&);
-template void Catalog::put(const SourceRecord&);
-template void Catalog::put(const Queue&);
-template void Catalog::put(const Subscription&);
-template void Catalog::erase<StoredConnection>(const std::string&);
-template void Catalog::erase<SourceRecord>(const std::string&);
-template void Catalog::erase<Queue>(const std::string&);
-template void Catalog::erase<Subscription>(const std::string&);
+#define KEPT(Record)                         \
+  template void Catalog::put(const Record&); \
+  template void Catalog::erase<Record>(const std::string&);
+KEPT(StoredConnection)
+KEPT(SourceRecord)
+KEPT(Queue)
+KEPT(View)
+KEPT(Subscription)
 
 void Catalog::together(const std::function<void()>& changes) {
   const std::scoped_lock lock(mutex_);

@@ -37,12 +37,17 @@ class Catalog {
   }
 
   template <typename Record>
-  std::vector<Record> select(const std::function<bool(const Record&)>& wanted = {}) {
+  void for_each(const std::function<void(const Record&)>& visit) {
     const std::scoped_lock lock(mutex_);
+    for (const auto& [id, record] : records<Record>()) visit(record);
+  }
+
+  template <typename Record>
+  std::vector<Record> select(const std::function<bool(const Record&)>& wanted = {}) {
     std::vector<Record> result;
-    for (const auto& [id, record] : records<Record>()) {
+    for_each<Record>([&](const Record& record) {
       if (!wanted || wanted(record)) result.push_back(record);
-    }
+    });
     return result;
   }
 
@@ -86,7 +91,8 @@ class Catalog {
   Sqlite file_;
   std::string workspace_id_;
   bool in_transaction_ = false;
-  std::tuple<Records<StoredConnection>, Records<SourceRecord>, Records<Queue>, Records<Subscription>> records_;
+  std::tuple<Records<StoredConnection>, Records<SourceRecord>, Records<Queue>, Records<View>, Records<Subscription>>
+      records_;
 };
 
 }  // namespace spile

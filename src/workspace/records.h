@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/schema.h"
+#include "cds/snapshot.h"
 #include "target/target.h"
 
 /// What the catalog holds. Each record has an `id`. These are stored formats: see docs/formats.md before changing one.
@@ -32,7 +33,7 @@ struct SourceRecord {
   std::uint64_t workspace_inode = 0;
 };
 
-/// An object's changes, and the capture that they come from. The id is the capture's name.
+/// An object's changes. A table's queue has the name of its capture as its id, and a view's that of its View.
 struct Queue {
   std::string id;
   std::string source_id;
@@ -41,9 +42,30 @@ struct Queue {
   /// source since the last one must be.
   std::int64_t epoch = 0;
   std::int64_t floor = 0;   ///< The records up to this version are gone.
-  std::string fingerprint;  ///< As in CaptureState; empty while the triggers are being made.
+  std::string fingerprint;  ///< As in CaptureState; empty while the triggers are being made. Of a view: its inputs.
   bool removed = false;     ///< The user took the triggers off.
   bool needs_new_log = false;
+  std::int64_t upkept = 0;  ///< Of a view: the version that its last known upkeep wrote.
+};
+
+/// What a view reads of one table.
+struct MirrorUse {
+  std::string table;  ///< As the view's plan calls it.
+  std::string mirror_id;
+  Columns columns;  ///< With the table's key; as the source described them.
+};
+
+/// A CDS view with its options, as it was when a subscription took it up. It never changes: any other text, option or
+/// column type makes another one.
+struct View {
+  std::string id;
+  std::string source_id;
+  std::string name;
+  cds::Options options;
+  cds::Snapshot snapshot;
+  std::string text_digest;
+  bool reads_date = false;
+  std::vector<MirrorUse> mirrors;
 };
 
 /// What the user asked for. Names are exact.
@@ -54,6 +76,9 @@ struct Definition {
   Strings key;  ///< Empty for the table's own.
   bool stored_types = false;
   bool row_images = false;
+  Strings cds_paths;  ///< This and the next two: for a view.
+  std::map<std::string, std::string> parameters;
+  std::map<std::string, std::string> session;
 };
 
 /// What a target holds after a commit.
@@ -94,7 +119,8 @@ struct Subscription {
   std::string target_location;
   ObjectName target_table;
 
-  Strings reads;  ///< The source's columns that it needs from the queue.
+  Strings reads;           ///< The source's columns that it needs from the queue.
+  bool is_mirror = false;  ///< Spile's own, which keeps a table in the store for views.
   bool needs_load = true;
   bool may_overwrite = false;  ///< The load may replace rows that the target table has.
   bool needs_repair = false;

@@ -53,7 +53,7 @@ Workspace::Lease::Lease(Workspace& workspace, const Cancellation& cancellation,
   if (workspace.leases_ == 0) {
     auto database = std::make_unique<duck::Database>(workspace.folder_ / spill_folder);
     auto store =
-        std::make_unique<duck::Attachment>(*database, workspace.folder_ / "store.duckdb", store_name, cancellation);
+        std::make_unique<duck::Attachment>(*database, workspace.store_target().address, store_name, cancellation);
     duck::Connection connection(*database);
     prepare(connection);
     workspace.database_ = std::move(database);

@@ -27,6 +27,7 @@ class Workspace {
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
   [[nodiscard]] std::uint64_t inode() const;
   [[nodiscard]] Endpoint local_target() const { return {Endpoint::System::duckdb, folder_ / "local.duckdb", "local"}; }
+  [[nodiscard]] Endpoint store_target() const { return {Endpoint::System::duckdb, folder_ / "store.duckdb", "store"}; }
   Catalog& catalog() { return catalog_; }
   Secrets& secrets() { return secrets_; }
 

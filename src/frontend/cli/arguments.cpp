@@ -39,6 +39,14 @@ class Command {
     });
   }
 
+  void repeated(const std::string& name, const std::string& help, const std::string& value_name) {
+    option<Strings>(name, help + "; may be repeated", value_name)->allow_extra_args(false);
+  }
+
+  void cds_paths() {
+    repeated("--cds", "A file or folder as abapGit writes them, which wins over the source's dictionary", "PATH");
+  }
+
   CLI::Option* flag(const std::string& name, const std::string& help) {
     return app_->add_flag_callback(
         name, [&invocation = invocation_, key = key_of(name)] { invocation.parameters[key] = true; }, help);
@@ -67,21 +75,38 @@ class Command {
   Invocation& invocation_;
 };
 
-void declare_replicate(Command command) {
-  command.option("SOURCE", source_help)->required();
-  command.option<Strings>("OBJECTS", "NAME or SCHEMA.NAME; * is a wildcard")->required();
-  command.option("--to", "duckdb:PATH, postgresql://... or a stored connection (default: the workspace's local.duckdb)",
-                 "TARGET");
-  command.option("--table", "The target table, NAME or SCHEMA.NAME (default: the object's name)", "NAME");
-  command.option("--name", "The subscription's name (default: the object's)", "NAME");
+void declare_selection(Command& command) {
   command.option("--client", "Only this SAP client", "100")->check([](const std::string& client) {
     return client.empty() || (client.size() == 3 && client.find_first_not_of("0123456789") == std::string::npos)
                ? ""
                : "a client has three digits, such as 100 or 001";
   });
   command.names("--columns", "Only these columns and the key; * for all");
+  command.names("--key", "The columns that identify a row (default: the primary key, or the view's key)");
+  command.cds_paths();
+  command.repeated("--parameter", "A parameter of a CDS view", "NAME=VALUE");
+  command.repeated("--session", "A $session value of a CDS view, such as system_language=E", "NAME=VALUE");
+}
+
+void declare_cds(Command cds) {
+  cds.command("check", "Parse CDS texts, and print a line for each that has a mistake")
+      .option<Strings>("PATHS", "Files, or folders with *.ddls.asddls files")
+      ->required();
+  Command explain = cds.command("explain", "Show a view's tables, columns, delta strategy and SQL");
+  explain.option("SOURCE", source_help)->required();
+  explain.option("VIEW", "Its entity or SQL view name")->required();
+  declare_selection(explain);
+}
+
+void declare_replicate(Command command) {
+  command.option("SOURCE", source_help)->required();
+  command.option<Strings>("OBJECTS", "Tables or CDS views, as NAME or SCHEMA.NAME; * is a wildcard")->required();
+  command.option("--to", "duckdb:PATH, postgresql://... or a stored connection (default: the workspace's local.duckdb)",
+                 "TARGET");
+  command.option("--table", "The target table, NAME or SCHEMA.NAME (default: the object's name)", "NAME");
+  command.option("--name", "The subscription's name (default: the object's)", "NAME");
+  declare_selection(command);
   command.option("--where", "Only the rows that meet this condition", "COND");
-  command.names("--key", "The columns that identify a row (default: the primary key)");
   command.option("--types", "Whether ABAP dates, times and blanks are converted or stay as stored")
       ->transform(CLI::IsMember({"converted", "stored"}, CLI::ignore_case));
   command.option("--capture", "What the triggers log: keys (the default), or every state of a row")
@@ -143,9 +168,13 @@ void declare_commands(CLI::App& app, Invocation& invocation) {
   Command objects = command("objects", "Search a source by name or description");
   objects.option("SOURCE", source_help)->required();
   objects.option("PATTERN", "A part of the name or description, or a pattern with *");
+  objects.cds_paths();
   Command describe = command("describe", "Show an object's key, columns and types");
   describe.option("SOURCE", source_help)->required();
   describe.option("OBJECT", "NAME or SCHEMA.NAME")->required();
+  describe.cds_paths();
+
+  declare_cds(command("cds", "ABAP CDS views"));
   declare_connection(command("connection", "Stored connections"));
   declare_capture(command("capture", "Spile's triggers and logs in a source"));
 
@@ -168,7 +197,7 @@ std::string without_urls(const std::string& message) {
 
 std::optional<Invocation> parse_arguments(int argument_count, char** arguments) {
   Invocation invocation;
-  CLI::App app("Spile keeps a current copy of SAP tables by change data capture.", "spile");
+  CLI::App app("Spile keeps a current copy of SAP tables and CDS views by change data capture.", "spile");
   app.set_version_flag("--version", "spile " SPILE_VERSION);
   app.add_option("-w,--workspace", invocation.workspace)->group("");
   app.add_flag("--json", invocation.json)->group("");

@@ -40,6 +40,7 @@ std::filesystem::path workspace_of(const Invocation& invocation) {
 }
 
 bool has_findings(const Invocation& invocation, const Json& result) {
+  if (invocation.command == "cds.check") return !result["mistakes"].empty();
   return std::ranges::any_of(result.value("subscriptions", Json::array()), [&](const Json& each) {
     if (invocation.command == "verify") return !each["samples"].empty() && each["repaired"] == false;
     return invocation.parameters.contains("max_lag") && each["lag_seconds"] > invocation.parameters["max_lag"];

@@ -105,6 +105,34 @@ void report_describe(const Json& result) {
   print_items(columns, {"name", "key", "source_type", "abap_type", "type", "description"}, "It has no columns.");
 }
 
+void report_explain(const Json& result) {
+  report_describe(result);
+  Json tables = result["tables"];
+  for (Json& table : tables) {
+    table["table"] = table["name"];
+    table["mirror"] = fmt("{} of {}{}", counted(table["rows"], "row"), counted(table["columns"].size(), "column"),
+                          table["mirrored"] == true ? "" : ", not loaded");
+  }
+  print_line();
+  print_items(tables, {"table", "mirror", "delta"}, "It reads no table.");
+  print_line();
+  for (const Json& table : tables)
+    print_line(printable(fmt("{} gives {}", text(table["name"]), join(table["columns"].get<Strings>(), ", "))));
+  if (!result["unmapped_tables"].empty()) {
+    print_line(
+        printable(fmt("Note: its changeDataCapture mapping leaves out {}; Spile follows every table all the same.",
+                      join(result["unmapped_tables"].get<Strings>(), ", "))));
+  }
+  for (const Json& note : result["notes"]) print_line(printable(fmt("Note: {}.", text(note))));
+  print_line("\nIts rows, in DuckDB's SQL:");
+  for (const std::string& line : split(text(result["sql"]), '\n')) print_line(printable(line));
+}
+
+void report_check(const Json& result) {
+  for (const Json& mistake : result["mistakes"]) print_line(printable(text(mistake)));
+  if (result["mistakes"].empty()) print_line(counted(result["files"], "file") + ", no mistakes");
+}
+
 void report_objects(const Json& result) {
   const Json& objects = result["objects"];
   Strings headings = {"name", "kind", "description"};
@@ -144,6 +172,8 @@ void print_report(const std::string& operation, const Json& result) {
       {"drop", report_drop},
       {"objects", report_objects},
       {"describe", report_describe},
+      {"cds.check", report_check},
+      {"cds.explain", report_explain},
       {"connection.add", report_connections},
       {"connection.list", report_connections},
       {"connection.remove", report_connections},

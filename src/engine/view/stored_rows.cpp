@@ -1,0 +1,110 @@
+#include "engine/view/stored_rows.h"
+
+#include <chrono>
+
+namespace spile {
+namespace {
+
+std::string states_table(duck::Connection& connection) {
+  std::string table = store_table("view_states");
+  connection.execute(fmt("CREATE TABLE IF NOT EXISTS {} (id VARCHAR, version BIGINT, inputs VARCHAR)", table));
+  return table;
+}
+
+std::string timestamp_text(double seconds) {
+  std::array<char, notation::max_printed_bytes> text{};
+  return {text.data(), notation::print_timestamp(
+                           text.data(), static_cast<std::int64_t>(seconds * notation::micros_per_second), false)};
+}
+
+std::string mirror_rows(const std::string& mirror_id, const Columns& columns) {
+  const auto value = [](const Column& column) { return quote_name(column.name) + " AS " + column.field(); };
+  return fmt("(SELECT {} FROM {})", join(columns, ", ", value), store_table(mirror_id));
+}
+
+/// `rows` with the types that a table's file gives, where the database has no exact decimals.
+std::string with_types(const std::string& rows, const MirrorUse& use, const Columns& typed) {
+  Strings casts;
+  for (std::size_t index = 0; index < typed.size(); ++index) {
+    const Column& column = typed[index];
+    if (column.type.duckdb_name() == use.columns[index].type.duckdb_name()) continue;
+    const std::string text = fmt("CAST({} AS VARCHAR)", column.field());
+    const std::string value = fmt("TRY_CAST({} AS {})", text, column.type.duckdb_name());
+    const std::string what =
+        quote_text(fmt("{}.{} has the type {}, and holds ", use.table, column.name, column.type.display()));
+    casts.push_back(fmt(
+        "CASE WHEN {0} IS NULL OR spile_compare_numbers({1}, CAST({2} AS VARCHAR)) = 0 THEN {2} ELSE {3} END AS {0}",
+        column.field(), text, value, duck::fail_sql(fmt("{} || {}", what, text), "correct the value in the source")));
+  }
+  return casts.empty() ? rows : fmt("(SELECT * REPLACE ({}) FROM {})", join(casts, ", "), rows);
+}
+
+}  // namespace
+
+std::string store_table(const std::string& id) { return fmt("{}.main.{}", store_name, id); }
+
+std::map<std::string, ViewState> view_states(duck::Connection& connection) {
+  std::map<std::string, ViewState> states;
+  for (const Strings& row : connection.query("FROM " + states_table(connection)))
+    states[row[0]] = {to_integer(row[1]), row[2]};
+  return states;
+}
+
+void store_view_state(duck::Connection& connection, const std::string& view_id, const ViewState& state) {
+  connection.execute(fmt("DELETE FROM {} WHERE id = '{}'", store_table("view_states"), view_id));
+  connection.execute(
+      fmt("INSERT INTO {} VALUES ('{}', {}, '{}')", store_table("view_states"), view_id, state.version, state.inputs));
+}
+
+void erase_view_rows(duck::Connection& connection, const std::string& view_id) {
+  connection.execute(fmt("DELETE FROM {} WHERE id = '{}'", states_table(connection), view_id));
+  connection.execute("DROP TABLE IF EXISTS " + store_table(view_id));
+}
+
+std::string view_inputs(Catalog& catalog, const View& view, const std::string& day, bool with_attempts) {
+  std::string inputs = view.reads_date ? day : "";
+  for (const MirrorUse& use : view.mirrors) {
+    const auto mirror = catalog.find<Subscription>(use.mirror_id).value_or(Subscription());
+    inputs +=
+        " " + (with_attempts && mirror.attempt ? mirror.attempt : mirror.committed).value_or(Commit()).position.token;
+  }
+  return digest(inputs, 20);
+}
+
+std::string utc_day(double seconds) { return replace_all(split(timestamp_text(seconds), ' ')[0], "-", ""); }
+
+void set_view_clock(duck::Connection& connection, double seconds) {
+  connection.execute(fmt("SET VARIABLE cds_today = '{}'", utc_day(seconds)));
+  connection.execute(fmt("SET VARIABLE cds_now = TIMESTAMP '{}'", timestamp_text(seconds)));
+}
+
+MirrorChange::MirrorChange(Run& run, const Job& mirror, const Changes& changes)
+    : removed(run,
+              fmt("FROM {} SEMI JOIN ({}) USING ({})", mirror_rows(mirror.subscription.id, mirror.plan.layout.columns),
+                  changes.keys, field_list(mirror.plan.layout.key_columns()))),
+      added(run, changes.rows) {}
+
+Columns typed_columns(const View& view, const MirrorUse& use) {
+  const Table& table = view.snapshot.tables.at(upper(use.table));
+  Columns columns;
+  for (const Column& column : use.columns) columns.push_back(require_column(table.columns, column.name, use.table));
+  return columns;
+}
+
+cds::TableStates table_states(Catalog& catalog, const View& view, const MirrorChanges& changes) {
+  cds::TableStates states;
+  for (const MirrorUse& use : view.mirrors) {
+    const Columns typed = typed_columns(view, use);
+    cds::TableState& state = states[use.table];
+    state.rows = with_types(mirror_rows(use.mirror_id, use.columns), use, typed);
+    for (const std::string& name : catalog.get<Subscription>(use.mirror_id).definition.key)
+      state.key.push_back(Column{name}.field());
+    if (const auto change = changes.find(use.mirror_id); change != changes.end()) {
+      state.removed = with_types(change->second.removed.name(), use, typed);
+      state.added = with_types(change->second.added.name(), use, typed);
+    }
+  }
+  return states;
+}
+
+}  // namespace spile

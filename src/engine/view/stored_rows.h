@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "cds/delta.h"
+#include "engine/job.h"
+
+/// What the store holds of a view: its rows, in a table named by its id, and which states of its mirrors they reflect.
+namespace spile {
+
+std::string store_table(const std::string& id);
+
+struct ViewState {
+  std::int64_t version = 0;  ///< Of the last upkeep that wrote it.
+  std::string inputs;
+};
+
+/// Of each view that has rows.
+std::map<std::string, ViewState> view_states(duck::Connection& connection);
+void store_view_state(duck::Connection& connection, const std::string& view_id, const ViewState& state);
+void erase_view_rows(duck::Connection& connection, const std::string& view_id);
+
+/// Names the states of the view's mirrors, and the day if it reads the date. `with_attempts`: as they will be when the
+/// commits that are under way have happened.
+std::string view_inputs(Catalog& catalog, const View& view, const std::string& day, bool with_attempts = false);
+/// YYYYMMDD in UTC.
+std::string utc_day(double seconds);
+/// Sets the moment that the SQL of a plan reads on this connection.
+void set_view_clock(duck::Connection& connection, double seconds);
+
+/// Rows of a mirror that are about to go, and to come.
+struct MirrorChange {
+  MirrorChange(Run& run, const Job& mirror, const Changes& changes);
+
+  ScratchTable removed;
+  ScratchTable added;
+};
+
+/// By the mirror's id.
+using MirrorChanges = std::map<std::string, MirrorChange>;
+
+/// The columns of `use` as the view's plan takes them, which is with the types that files gave.
+Columns typed_columns(const View& view, const MirrorUse& use);
+cds::TableStates table_states(Catalog& catalog, const View& view, const MirrorChanges& changes);
+
+}  // namespace spile

@@ -1,0 +1,252 @@
+#include "engine/view/upkeep.h"
+
+#include <algorithm>
+#include <list>
+#include <set>
+
+#include "base/crash_point.h"
+#include "engine/commit.h"
+#include "engine/queue.h"
+#include "engine/transform.h"
+#include "engine/view/mirrors.h"
+#include "engine/view/update.h"
+#include "target/duckdb/duckdb_target.h"
+
+namespace spile {
+namespace {
+
+constexpr int max_mirror_rounds = 5;
+/// A change to more rows than this, and to more than a third of a mirror, is quicker to recompute than to follow.
+constexpr std::int64_t max_followed_records = 100'000;
+
+using Failures = std::map<std::string, Error>;
+
+/// The views that `wanted` share mirrors with, directly or through others.
+std::vector<View> connected_views(Catalog& catalog, const Strings& wanted) {
+  std::set<std::string> views;
+  std::set<std::string> mirrors;
+  for (bool grew = true; std::exchange(grew, false);) {
+    catalog.for_each<View>([&](const View& view) {
+      const auto is_known = [&](const MirrorUse& use) { return mirrors.contains(use.mirror_id); };
+      if (views.contains(view.id) || (!contains(wanted, view.id) && std::ranges::none_of(view.mirrors, is_known)))
+        return;
+      grew = views.insert(view.id).second;
+      for (const MirrorUse& use : view.mirrors) mirrors.insert(use.mirror_id);
+    });
+  }
+  return catalog.select<View>([&](const View& view) { return views.contains(view.id); });
+}
+
+/// Lives within the source's lock.
+class Upkeep {
+ public:
+  Upkeep(SourceLink& source, Drained& drained, const Strings& wanted, Failures mirror_failures)
+      : source_(source),
+        run_(source.run()),
+        catalog_(run_.catalog()),
+        drained_(drained),
+        wanted_(wanted),
+        day_(utc_day(drained.began_at)),
+        views_(connected_views(catalog_, wanted)),
+        store_(run_, run_.workspace().store_target()),
+        mirror_failures_(std::move(mirror_failures)) {}
+
+  /// Returns the mirrors that a wanted view needs, and that the queue alone cannot bring up to date.
+  Strings plan_mirrors() {
+    std::set<std::string> planned;
+    std::set<std::string> missing;
+    for (const View& view : views_) {
+      for (const MirrorUse& use : view.mirrors) {
+        if (planned.insert(use.mirror_id).second) plan(use.mirror_id);
+      }
+      if (!contains(wanted_, view.id) || failure_of(view)) continue;
+      for (const MirrorUse& use : view.mirrors) {
+        if (!mirrors_.contains(use.mirror_id)) missing.insert(use.mirror_id);
+      }
+    }
+    return {missing.begin(), missing.end()};
+  }
+
+  void run() {
+    states_ = view_states(run_.duckdb());
+    set_view_clock(run_.duckdb(), drained_.began_at);
+    for (auto& [id, job] : mirrors_) for_mirror(id, [&] { read_changes(job); });
+    for (const View& view : views_) {
+      settle(view);
+      try {
+        prepare(view);
+      } catch (const Error& error) {
+        if (error.kind() == ErrorKind::passing || error.kind() == ErrorKind::cancelled) throw;
+        drained_.failures.try_emplace(view.id, error);
+      }
+    }
+    if (!changes_.empty() || !updates_.empty()) write();
+    for (const View& view : views_) drained_.queues[view.id] = catalog_.get<Queue>(view.id);
+  }
+
+ private:
+  void for_mirror(const std::string& id, const std::function<void()>& work) {
+    if (mirror_failures_.contains(id)) return;
+    try {
+      work();
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::passing || error.kind() == ErrorKind::cancelled) throw;
+      mirror_failures_.emplace(id, error.within(catalog_.get<Subscription>(id).object.display()));
+    }
+  }
+
+  void plan(const std::string& id) {
+    const auto mirror = catalog_.get<Subscription>(id);
+    if (drained_.failures.contains(mirror.queue_id))
+      mirror_failures_.try_emplace(id, drained_.failures.at(mirror.queue_id));
+    for_mirror(id, [&] {
+      if (!locks_.emplace_back(run_.engine().try_lock({mirror_lock(mirror)}))) return;
+      if (Job job = plan_mirror(run_, id, store_); job.from_version) mirrors_.emplace(id, std::move(job));
+    });
+  }
+
+  std::optional<Error> failure_of(const View& view) {
+    for (const MirrorUse& use : view.mirrors) {
+      if (mirror_failures_.contains(use.mirror_id)) return mirror_failures_.at(use.mirror_id);
+      const Table& table = drained_.queues.at(catalog_.get<Subscription>(use.mirror_id).queue_id).table;
+      for (const Column& column : use.columns) {
+        const Column* now = find_column(table.columns, column.name);
+        if (now != nullptr && now->type == column.type && now->conversion == column.conversion) continue;
+        return Error(fmt("the column {} of {} was dropped or changed", column.name, table.name.display()),
+                     "`spile replicate` reads the view's definition again", ErrorKind::locked);
+      }
+    }
+    return std::nullopt;
+  }
+
+  void read_changes(const Job& mirror) {
+    const QueueRange range(catalog_, mirror.subscription.queue_id, mirror.from_version.value_or(0), drained_.version);
+    if (range.records() == 0) return;
+    const std::string latest = range.latest(mirror.plan.table, mirror.plan.reads);
+    const Changes changes{changed_keys_sql(mirror.plan, latest), changed_rows_sql(mirror.plan, latest)};
+    if (mirror.plan.key_may_repeat()) check_changed_keys(run_, mirror.plan, changes);
+    changes_.try_emplace(mirror.subscription.id, run_, mirror, changes);
+    if (range.records() > std::max(max_followed_records, mirror.subscription.rows / 3))
+      overturned_.insert(mirror.subscription.id);
+  }
+
+  /// The catalog lists an upkeep's records before the store commits them; the store's state tells whether it did.
+  void settle(const View& view) {
+    const auto queue = catalog_.get<Queue>(view.id);
+    const ViewState state = states_.contains(view.id) ? states_.at(view.id) : ViewState();
+    catalog_.together([&] {
+      catalog_.erase_versions(view.id, state.version, last_version);
+      if (state.version == queue.upkept) return;
+      catalog_.update<Queue>(view.id, [&](Queue& each) {
+        // The store was lost or restored alone, so subscriptions have rows that a comparison with it knows nothing of.
+        if (state.version < each.upkept) ++each.epoch;
+        each.upkept = state.version;
+        each.fingerprint = state.inputs;
+      });
+    });
+  }
+
+  void prepare(const View& view) {
+    if (const auto failure = failure_of(view)) throw Error(*failure);
+    const auto any_mirror = [&](const auto& ids) {
+      return std::ranges::any_of(view.mirrors, [&](const MirrorUse& use) { return ids.contains(use.mirror_id); });
+    };
+    if (!std::ranges::all_of(view.mirrors, [&](const MirrorUse& use) { return mirrors_.contains(use.mirror_id); }))
+      return;
+
+    const bool has_rows = states_.contains(view.id);
+    ViewUpdate update(run_, view, has_rows, changes_);
+    const bool was_current = has_rows && states_.at(view.id).inputs == view_inputs(catalog_, view, day_);
+    const bool is_touched = any_mirror(changes_);
+    if (was_current && !is_touched && !update.reads_time()) return;
+    if (!was_current || any_mirror(overturned_) || !update.follow_changes()) {
+      if (!contains(wanted_, view.id)) return;
+      update.recompute();
+    }
+    if (!was_current || is_touched || update.records() > 0) updates_.push_back(std::move(update));
+  }
+
+  void write() {
+    // Subscriptions may be at the drained version already, when only the day or a mirror has moved.
+    catalog_.together([&] {
+      drained_.version =
+          catalog_.update<SourceRecord>(source_.id(), [](SourceRecord& record) { ++record.version; }).version;
+      for (const ViewUpdate& update : updates_) {
+        if (update.records() > 0) catalog_.add_version(update.view().id, {drained_.version, update.records()});
+      }
+    });
+    crash_point("upkeep.listed");
+
+    std::vector<Job*> jobs;
+    for (const auto& [id, change] : changes_) jobs.push_back(&mirrors_.at(id));
+    commit(run_, jobs, drained_, store_, [&] {
+      for (const Job* job : jobs) {
+        if (job->error) throw job->error->within(job->subscription.object.display());
+      }
+      duck::Connection& connection = dynamic_cast<DuckDbTarget&>(store_.target()).connection();
+      for (const ViewUpdate& update : updates_) {
+        update.write(connection, drained_.version);
+        const std::string& id = update.view().id;
+        store_view_state(connection, id,
+                         states_[id] = {drained_.version, view_inputs(catalog_, update.view(), day_, true)});
+      }
+      crash_point("upkeep.written");
+    });
+    crash_point("upkeep.committed");
+    catalog_.together([&] {
+      for (const ViewUpdate& update : updates_) settle(update.view());
+    });
+  }
+
+  SourceLink& source_;
+  Run& run_;
+  Catalog& catalog_;
+  Drained& drained_;
+  const Strings& wanted_;
+  std::string day_;
+  std::vector<View> views_;
+  TargetLink store_;
+  Failures mirror_failures_;
+  std::vector<Engine::Claim> locks_;
+  std::map<std::string, Job> mirrors_;  ///< Those that the queue brings up to date.
+  MirrorChanges changes_;
+  std::set<std::string> overturned_;
+  std::map<std::string, ViewState> states_;
+  std::list<ViewUpdate> updates_;
+};
+
+}  // namespace
+
+Drained drain_with_views(SourceLink& source, const Strings& view_ids, const Limits& limits) {
+  Failures mirror_failures;
+  for (int round = 0; round < max_mirror_rounds; ++round) {
+    Strings missing;
+    {
+      const auto lock = source.lock();
+      Drained drained = drain(source);
+      if (view_ids.empty()) return drained;
+      Upkeep upkeep(source, drained, view_ids, mirror_failures);
+      missing = upkeep.plan_mirrors();
+      if (missing.empty()) {
+        upkeep.run();
+        return drained;
+      }
+    }
+    // A load may take hours, during which the source's other subscriptions go on.
+    mirror_failures.merge(restore_mirrors(source, missing, limits));
+  }
+  throw Error("the view's tables were truncated, rewritten or altered again and again",
+              "run the command again when that has ended", ErrorKind::passing);
+}
+
+void distrust_view(SourceLink& source, const std::string& view_id) {
+  const auto lock = source.lock();
+  duck::Connection& connection = source.run().duckdb();
+  const auto states = view_states(connection);
+  if (!states.contains(view_id)) return;
+  Transaction transaction(connection);
+  store_view_state(connection, view_id, {states.at(view_id).version, ""});
+  transaction.commit();
+}
+
+}  // namespace spile
