@@ -7,6 +7,7 @@
 
 #include "engine/captures.h"
 #include "engine/connections.h"
+#include "engine/life_cycle.h"
 #include "engine/objects.h"
 #include "engine/removal.h"
 #include "engine/replicate.h"
@@ -145,9 +146,7 @@ Json run_verify(Run& run, const Json& parameters, const OnEvent& /*on_event*/) {
 Json run_drop(Run& run, const Json& parameters, const OnEvent& /*on_event*/) {
   return list("dropped", find_subscriptions(run.catalog(), parameters.at("names")),
               [&](const Subscription& subscription) {
-                const auto table = run.engine().lock(
-                    {table_lock(subscription.target_location, subscription.target_table)}, run.cancellation());
-                remove_subscription(run, subscription, parameters.value("force", false));
+                drop_subscription(run, subscription.name, parameters.value("force", false));
                 return Json{{"name", subscription.name}, {"table", subscription.target_table.name}};
               });
 }

@@ -11,6 +11,7 @@
 
 #include "base/cancellation.h"
 #include "driver/endpoint.h"
+#include "engine/job_board.h"
 #include "workspace/workspace.h"
 
 namespace spile {
@@ -26,9 +27,11 @@ struct Context {
 /// What the operations of one process share.
 class Engine {
  public:
-  explicit Engine(Workspace& workspace) : workspace_(workspace) {}
+  explicit Engine(Workspace& workspace) : workspace_(workspace), board_(workspace.catalog()) {}
 
   [[nodiscard]] Workspace& workspace() const { return workspace_; }
+
+  JobBoard& board() { return board_; }
 
   /// Releases what it holds when the last copy is dropped.
   using Claim = std::shared_ptr<void>;
@@ -44,6 +47,7 @@ class Engine {
 
  private:
   Workspace& workspace_;
+  JobBoard board_;
   std::mutex mutex_;
   std::condition_variable released_;
   std::set<std::string> locked_;

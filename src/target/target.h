@@ -43,6 +43,21 @@ struct TargetTable {
   std::int64_t rows = 0;   ///< When the position was stored.
 };
 
+/// How a table shows changes. The names are those of its columns for them; `sequence` may be empty.
+struct Tracking {
+  enum class Mode : std::uint8_t {
+    none,     ///< It has the current rows.
+    upsert,   ///< The same, marked A; a deleted row stays, marked D.
+    history,  ///< It has every state of every row, marked I, U or D.
+  };
+  Mode mode = Mode::none;
+  std::string type;
+  std::string time;
+  std::string sequence;
+
+  bool operator==(const Tracking&) const = default;
+};
+
 /// The columns that a subscription writes, with the target's names and types.
 struct Layout {
   ObjectName table;

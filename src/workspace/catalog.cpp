@@ -41,19 +41,29 @@ STORED(Options, client, parameters, session, columns, key)
 STORED(Snapshot, views, extensions, tables, data_elements)
 }  // namespace cds
 STORED(Position, subscription_id, version, token)
-STORED(StoredConnection, id, sealed_url)
+STORED(Tracking, mode, type, time, sequence)
+STORED(StoredConnection, id, sealed_url, adapter, sealed_credential, client, cds_paths, suspended)
+STORED(VirtualTable, id, name, connection, object, is_view, parameters, session)
+STORED(WorkloadRule, id, name, class_name, properties, wildcard, enabled)
+STORED(Output, sql, name)
 STORED(SourceRecord, id, sealed_connection, location, home_schema, version, token, has_marker, attempt_version,
        attempt_token, workspace_path, workspace_inode)
 STORED(Queue, id, source_id, table, epoch, floor, fingerprint, removed, needs_new_log, upkept)
 STORED(MirrorUse, table, mirror_id, columns)
 STORED(View, id, source_id, name, options, snapshot, text_digest, reads_date, mirrors)
-STORED(Definition, client, columns, where, key, stored_types, row_images, cds_paths, parameters, session)
-STORED(Commit, position, epoch, columns, finishes_load)
+STORED(Definition, client, columns, where, key, stored_types, row_images, cds_paths, parameters, session, outputs,
+       condition, tracking, schema_changes)
+STORED(Commit, position, epoch, columns, finishes_load, sequence)
 STORED(Load, stage, signature, ranges, pin, epoch)
 STORED(JobRecord, phase, finished_at, seconds, read, applied)
+STORED(JobEntry, connection_id, subscription_id, subscription_name, phase, is_scheduled, status, started_at,
+       finished_at, read, applied, error_number, error_message)
+STORED(Schedule, interval_seconds, is_on, distributed_at, due_at, is_parked)
+STORED(Declaration, sealed_source, virtual_table, query)
+STORED(Totals, read, applied, last_read_at, last_applied_at, latency_seconds)
 STORED(Subscription, id, name, source_id, queue_id, object, is_of_view, definition, sealed_target, target_location,
-       target_table, reads, is_mirror, needs_load, may_overwrite, needs_repair, dropping, load, committed, attempt,
-       rows, current_at, last_job, last_error)
+       target_table, reads, is_mirror, needs_load, may_overwrite, needs_repair, dropping, resetting, load, committed,
+       attempt, rows, current_at, last_job, last_error, declaration, queued_at, schedule, totals)
 
 namespace {
 
@@ -65,6 +75,10 @@ constexpr const char* kind_of = nullptr;
 template <>
 constexpr const char* kind_of<StoredConnection> = "connection";
 template <>
+constexpr const char* kind_of<VirtualTable> = "virtual table";
+template <>
+constexpr const char* kind_of<WorkloadRule> = "workload rule";
+template <>
 constexpr const char* kind_of<SourceRecord> = "source";
 template <>
 constexpr const char* kind_of<Queue> = "queue";
@@ -72,6 +86,13 @@ template <>
 constexpr const char* kind_of<View> = "view";
 template <>
 constexpr const char* kind_of<Subscription> = "subscription";
+
+constexpr int max_kept_jobs = 200;
+constexpr double max_kept_job_seconds = 30 * 86'400;
+
+std::string json_text(const nlohmann::json& json) {
+  return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
 
 std::string version_range(const std::string& queue_id, std::int64_t after, std::int64_t through) {
   return fmt("FROM versions WHERE queue_id = {} AND version > {} AND version <= {}", quote_text(queue_id), after,
@@ -98,6 +119,8 @@ Catalog::Catalog(const std::filesystem::path& path) : file_(path, Sqlite::Mode::
     file_.execute(
         "CREATE TABLE versions (queue_id TEXT, version INTEGER, records INTEGER, PRIMARY KEY (queue_id, version)) "
         "WITHOUT ROWID");
+    file_.execute("CREATE TABLE jobs (id INTEGER PRIMARY KEY, subscription_id TEXT, finished_at REAL, json TEXT)");
+    file_.execute("CREATE INDEX jobs_by_subscription ON jobs (subscription_id, id)");
     file_.execute(fmt("PRAGMA user_version = {}", workspace_format));
     transaction.commit();
   }
@@ -120,7 +143,7 @@ void Catalog::read_all() {
 
 template <typename Record>
 void Catalog::put(const Record& record) {
-  const std::string json = nlohmann::json(record).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  const std::string json = json_text(record);
   const std::scoped_lock lock(mutex_);
   file_.execute(
       fmt("INSERT INTO records VALUES ('{}', {}, {}) ON CONFLICT DO UPDATE SET json = excluded.json WHERE json <> "
@@ -140,6 +163,8 @@ void Catalog::erase(const std::string& id) {
   template void Catalog::put(const Record&); \
   template void Catalog::erase<Record>(const std::string&);
 KEPT(StoredConnection)
+KEPT(VirtualTable)
+KEPT(WorkloadRule)
 KEPT(SourceRecord)
 KEPT(Queue)
 KEPT(View)
@@ -162,6 +187,27 @@ void Catalog::together(const std::function<void()>& changes) {
     read_all();
     throw;
   }
+}
+
+void Catalog::add_job(const JobEntry& job) {
+  const std::string which = "FROM jobs WHERE subscription_id = " + quote_text(job.subscription_id);
+  together([&] {
+    file_.execute(fmt("INSERT INTO jobs VALUES (NULL, {}, {}, {})", quote_text(job.subscription_id), job.finished_at,
+                      quote_text(json_text(job))));
+    file_.execute(
+        fmt("DELETE {0} AND id <= (SELECT id {0} ORDER BY id DESC LIMIT 1 OFFSET {1})", which, max_kept_jobs));
+    file_.execute(fmt("DELETE FROM jobs WHERE id IN (SELECT id FROM jobs ORDER BY id LIMIT 10) AND finished_at < {}",
+                      job.finished_at - max_kept_job_seconds));
+  });
+}
+
+std::vector<JobEntry> Catalog::jobs(std::int64_t most) {
+  const std::scoped_lock lock(mutex_);
+  std::vector<JobEntry> result;
+  for (const Strings& row : file_.query(fmt("SELECT json FROM jobs ORDER BY id DESC LIMIT {}", most))) {
+    result.push_back(nlohmann::json::parse(row[0]).get<JobEntry>());
+  }
+  return result;
 }
 
 std::vector<QueueVersion> Catalog::versions(const std::string& queue_id, std::int64_t after, std::int64_t through) {

@@ -67,8 +67,20 @@ class Catalog {
     return record;
   }
 
+  /// As update(), for what may be lost: it is stored only with the record's next change.
+  template <typename Record>
+  void amend(const std::string& id, const std::function<void(Record&)>& change) {
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = records<Record>().find(id); found != records<Record>().end()) change(found->second);
+  }
+
   /// Makes all that `changes` does to the catalog one change. Calls may nest.
   void together(const std::function<void()>& changes);
+
+  /// Adds to the history, which keeps each subscription's last 200 jobs for 30 days.
+  void add_job(const JobEntry& job);
+  /// The newest first; all if `most` is negative.
+  std::vector<JobEntry> jobs(std::int64_t most = -1);
 
   /// A queue's versions after `after` up to `through`, oldest first.
   std::vector<QueueVersion> versions(const std::string& queue_id, std::int64_t after, std::int64_t through);
@@ -91,7 +103,8 @@ class Catalog {
   Sqlite file_;
   std::string workspace_id_;
   bool in_transaction_ = false;
-  std::tuple<Records<StoredConnection>, Records<SourceRecord>, Records<Queue>, Records<View>, Records<Subscription>>
+  std::tuple<Records<StoredConnection>, Records<VirtualTable>, Records<WorkloadRule>, Records<SourceRecord>,
+             Records<Queue>, Records<View>, Records<Subscription>>
       records_;
 };
 

@@ -15,6 +15,32 @@ namespace spile {
 struct StoredConnection {
   std::string id;          ///< Its name.
   std::string sealed_url;  ///< With references to variables left in.
+  std::string adapter;     ///< This and the next three: as CREATE REMOTE SOURCE gave them.
+  std::string sealed_credential;
+  std::string client;
+  Strings cds_paths;
+  bool suspended = false;  ///< No scheduled job starts on it.
+};
+
+/// A name in `spile sql` for an object in a source.
+struct VirtualTable {
+  std::string id;  ///< Its name in lower case.
+  std::string name;
+  std::string connection;  ///< The id of a stored one.
+  ObjectName object;
+  bool is_view = false;
+  std::map<std::string, std::string> parameters;  ///< This and the next: as in Definition.
+  std::map<std::string, std::string> session;
+};
+
+/// A workload class or a workload mapping.
+struct WorkloadRule {
+  std::string id;  ///< "class " or "mapping ", and its name in lower case.
+  std::string name;
+  std::string class_name;                         ///< A class's parent, or the class that a mapping chooses.
+  std::map<std::string, std::string> properties;  ///< By their keys in upper case.
+  std::string wildcard;
+  bool enabled = true;
 };
 
 struct SourceRecord {
@@ -68,6 +94,14 @@ struct View {
   std::vector<MirrorUse> mirrors;
 };
 
+/// One item of a select list.
+struct Output {
+  std::string sql;   ///< An expression in DuckDB's SQL over the object's columns, or * for all of them.
+  std::string name;  ///< May be empty for a plain column.
+
+  bool operator==(const Output&) const = default;
+};
+
 /// What the user asked for. Names are exact.
 struct Definition {
   std::string client;
@@ -79,6 +113,10 @@ struct Definition {
   Strings cds_paths;  ///< This and the next two: for a view.
   std::map<std::string, std::string> parameters;
   std::map<std::string, std::string> session;
+  std::vector<Output> outputs;  ///< Instead of `columns`, where some are renamed or computed.
+  std::string condition;        ///< In DuckDB's SQL: the part of a filter that `where` cannot say.
+  Tracking tracking;
+  bool schema_changes = false;  ///< A table that the user made may be altered, and a view's text may change.
 };
 
 /// What a target holds after a commit.
@@ -87,6 +125,7 @@ struct Commit {
   std::int64_t epoch = 0;
   Columns columns;  ///< The source's columns that it has, as they were then.
   bool finishes_load = false;
+  std::int64_t sequence = 0;  ///< The last one that a history holds.
 };
 
 /// An initial load that has not been published.
@@ -106,10 +145,34 @@ struct JobRecord {
   std::int64_t applied = 0;
 };
 
+struct Schedule {
+  double interval_seconds = 0;
+  bool is_on = false;  ///< An interval alone runs nothing.
+  double distributed_at = 0;
+  double due_at = 0;
+  bool is_parked = false;  ///< Its last job met a fault that will not pass by itself.
+};
+
+/// Of a subscription that outlives its load: one that a statement made or reset.
+struct Declaration {
+  std::string sealed_source;  ///< A URL or the name of a stored connection.
+  std::string virtual_table;  ///< Its name; empty if `spile replicate` made the subscription.
+  std::string query;          ///< As the user wrote it; empty for ON.
+};
+
+/// Of all its jobs together.
+struct Totals {
+  std::int64_t read = 0;
+  std::int64_t applied = 0;
+  double last_read_at = 0;
+  double last_applied_at = 0;
+  double latency_seconds = 0;  ///< Of the last job that applied rows: from the start of its drain to its commit.
+};
+
 struct Subscription {
   std::string id;
   std::string name;
-  std::string source_id;
+  std::string source_id;  ///< This and the next are empty while it is only declared.
   std::string queue_id;
   ObjectName object;
   bool is_of_view = false;  ///< The object is a view, whose queue no capture feeds.
@@ -125,6 +188,7 @@ struct Subscription {
   bool may_overwrite = false;  ///< The load may replace rows that the target table has.
   bool needs_repair = false;
   bool dropping = false;
+  bool resetting = false;  ///< With `dropping`: it is to stay, as only declared.
   std::optional<Load> load;
   std::optional<Commit> committed;  ///< Empty before the first load is published.
   std::optional<Commit> attempt;    ///< A commit that began; the target's position tells whether it happened.
@@ -133,12 +197,32 @@ struct Subscription {
   double current_at = 0;  ///< When the last drain that the target reflects began.
   std::optional<JobRecord> last_job;
   std::string last_error;
+  std::optional<Declaration> declaration;
+  double queued_at = 0;  ///< When its initial load was asked for.
+  Schedule schedule;
+  Totals totals;
 
   /// The queue must keep the records after this version.
   [[nodiscard]] std::int64_t held_version() const {
     if (needs_load) return load ? load->pin : 0;
     return committed ? committed->position.version : 0;
   }
+};
+
+/// One subscription's part in a job.
+struct JobEntry {
+  std::int64_t connection_id = 0;  ///< The same for the subscriptions that commit together.
+  std::string subscription_id;
+  std::string subscription_name;
+  std::string phase;  ///< "initial", "delta" or "repair".
+  bool is_scheduled = false;
+  std::string status;  ///< QUEUED, RUNNING, COMPLETED, FAILED, CANCELLED or REJECTED.
+  double started_at = 0;
+  double finished_at = 0;
+  std::int64_t read = 0;
+  std::int64_t applied = 0;
+  int error_number = 0;
+  std::string error_message;
 };
 
 /// The records that one version added to one queue.
