@@ -8,6 +8,12 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_CXX_FLAGS_RELEASE -O2)
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
 
+option(SPILE_FUZZ "Instrument the code and add the fuzzers; needs clang" OFF)
+if(SPILE_FUZZ)
+  add_compile_options(-O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
 include(cmake/DuckDB.cmake)
 find_package(Threads REQUIRED)
 find_package(nlohmann_json REQUIRED)
@@ -48,3 +54,14 @@ target_compile_definitions(frontend PRIVATE SPILE_VERSION="${PROJECT_VERSION}")
 add_executable(spile src/main.cpp)
 set_target_properties(spile PROPERTIES BUILD_RPATH ${CMAKE_PREFIX_PATH}/lib)
 target_link_libraries(spile PRIVATE frontend)
+
+# tests/fuzz/NAME.cpp, over one layer; its seeds are in tests/fuzz/NAME/.
+function(fuzzer name layer)
+  add_executable(${name} tests/fuzz/${name}.cpp)
+  set_target_properties(${name} PROPERTIES BUILD_RPATH ${CMAKE_PREFIX_PATH}/lib)
+  target_link_libraries(${name} PRIVATE ${layer} -fsanitize=fuzzer)
+endfunction()
+
+if(SPILE_FUZZ)
+  fuzzer(cds_parser cds)
+endif()

@@ -2,10 +2,13 @@
 CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
 BUILD_ENV := $(CURDIR)/.env/build
 TEST_ENV := $(CURDIR)/.env/test
+FUZZ_ENV := $(CURDIR)/.env/fuzz
+FUZZERS ?= $(basename $(notdir $(wildcard tests/fuzz/*.cpp)))
+FUZZ_SECONDS ?= 600
 WITH_BUILD := PATH="$(BUILD_ENV)/bin:$$PATH" CCACHE_BASEDIR="$(CURDIR)"
 WITH_TEST := PATH="$(TEST_ENV)/bin:$$PATH"
 
-.PHONY: all demo test lint format bench clean
+.PHONY: all demo test lint format bench fuzz clean
 
 all: build/build.ninja
 	@$(WITH_BUILD) cmake --build build --parallel $$(nproc)
@@ -30,6 +33,11 @@ format: .env/test/.made
 bench: all .env/test/.made
 	$(WITH_TEST) python -m bench $(CASES)
 
+fuzz: build/fuzz/build.ninja
+	$(WITH_BUILD) cmake --build build/fuzz --parallel $$(nproc) --target $(FUZZERS)
+	cd build/fuzz && for name in $(FUZZERS); do mkdir -p $$name.corpus && \
+	  ./$$name -max_total_time=$(FUZZ_SECONDS) -timeout=10 $$name.corpus ../../tests/fuzz/$$name || exit; done
+
 clean:
 	rm -rf build
 
@@ -38,9 +46,15 @@ build/build.ninja: .env/build/.made
 	  -DCMAKE_CXX_COMPILER=x86_64-conda-linux-gnu-g++ -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_LINKER_TYPE=MOLD
 	@touch $@
 
+build/fuzz/build.ninja: .env/build/.made .env/fuzz/.made
+	$(WITH_BUILD) cmake -S . -B build/fuzz -G Ninja -DCMAKE_PREFIX_PATH="$(BUILD_ENV)" -DSPILE_FUZZ=ON \
+	  -DCMAKE_CXX_COMPILER="$(FUZZ_ENV)/bin/clang++"
+	@touch $@
+
 .env/build/.made: environment.yml
 .env/test/.made: tests/environment.yml
-.env/build/.made .env/test/.made:
+.env/fuzz/.made: tests/fuzz/environment.yml
+.env/build/.made .env/test/.made .env/fuzz/.made:
 	$(if $(CONDA),,$(error micromamba, mamba or conda must be on the PATH))
 	rm -rf $(@D)
 	$(CONDA) env create --yes --quiet --prefix "$(CURDIR)/$(@D)" --file $<

@@ -2,50 +2,12 @@
 
 import pytest
 
-from tests.support.program import FAILED
+from tests.support.program import CHECKOUT, FAILED
 
 VIEW = "define view entity V as select from t "
 
-VALID = {
-    "byte_order_mark_and_crlf": "\ufeff// é\r\nDEFINE View V AS\r\nSelect FROM t { KEY a -- }\r\n, b /* , */ };\r\n",
-    "annotations": r"""
-        @A.b: { c: [ { d: #X, e: [ 'it''s', 'it\'s' ] }, { f: -1.5e3 } ], g.h: #( 'a' ), i: #(a), j, k: [] }
-        @Flag @Other: true
-        define view V with parameters @A: null p : abap.dec(10,2) @<B: #C as select from t { @A key a @<B.c: 1 }""",
-    "classic_backslash": r"define view V as select from t { a } where a like '\_%' escape '\'",
-    "old_select": "define view V (x, y) as select distinct a, max(b) from t u where a > :p group by a",
-    "namespaces": "define view entity /N/V as select from /N/T { key /N/T./N/A, a/b as c, _/N/B.x as y }",
-    "joins": VIEW
-    + """left outer many to exact one join u on t.a = u.a right outer join (v cross join w) on 1 = 1
-        inner to one join x( p: 1, q: $session.client ) as y join z on y.a = z.a on t.a = y.a { t.a }""",
-    "associations": VIEW
-    + """association to u as _A on a = _A.a association [0..*] to u as _B on a = _B.a with default filter b = 1
-        association of exact one to many u as _C on $projection.a = _C.a association to one u as _D on a = _D.a
-        association to parent p as _P on a = _P.a composition [1..*] of c as _E composition of many d as _F
-        { _A[1: inner where b = 'x'].c, _B[*: left outer].c as d, _C( p: 1 )[to one: b = 1].c as e, _E }""",
-    "expressions": VIEW
-    + """{ case a when 1 then -b else null end as c, case when not (a = 1 or (b + 1) * 2 != 3) then 1 end as d,
-        cast( a as spras preserving type ) as e, abap.dats'20250101' as f, avg( distinct a as abap.dec(9,2) ) as g,
-        f( a => #FAIL ) as h, colour.#red as i, $extension.* }
-        where a not between 1 and 2 and b is not initial and c is null having count(*) > 1""",
-    "set_operators": VIEW + "{ a } union all ( select from u { a } except select from w { a } )",
-    "projection": """define root view entity V provider contract transactional_query as projection on W
-        redefine association _A[0..1: b = 1] as _B redirected to X
-        { key a, _T.b as c : localized, virtual d : abap.char(1), _C : redirected to composition child Y,
-          _P : redirected to parent Z }""",
-    "analytical_query": "define transient view entity V provider contract analytical_query as projection on W { a }",
-    "abstract_entity": "define root abstract entity A { key a : abap.int4; _B : composition [0..*] of B; }",
-    "custom_entity": "define custom entity C with parameters p : spras { a : t; _B : association to B on a = _B.a; }",
-    "table_function": "define table function F returns { a : abap.clnt; } implemented by method c=>m;",
-    "hierarchy": """define hierarchy H as parent child hierarchy( source V child to parent association _P
-        period from a to b valid from $parameters.x to $parameters.y directory _D filter by a = 1
-        start where p is initial siblings order by a descending, b depth 3 multiple parents not allowed
-        orphans root cycles breakup generate spantree cache off ) { key a, $node.hierarchy_rank as r }""",
-    "classic_extension": "extend view V with X association to u as _U on a = _U.a { _U.b } group by b union all { c }",
-    "entity_extension": "extend view entity V with { t.b }",
-    "custom_extension": "extend custom entity C with { b : abap.int4; }",
-    "metadata_extension": "@Metadata.layer: #CORE annotate view V with parameters @A p { @UI.hidden: true a; b; }",
-}
+# Every kind of definition. The fuzzer starts from these too.
+VALID = CHECKOUT / "tests" / "fuzz" / "cds_parser"
 
 # For each text: the line and column of the mistake, and words of the message.
 INVALID = {
@@ -78,8 +40,13 @@ def check(spile, tmp_path):
     return run
 
 
-def test_every_kind_of_definition_is_accepted(check):
-    assert ".asddls" not in check(VALID).assert_done().stdout
+def test_every_kind_of_definition_is_accepted(spile):
+    assert spile.json("cds", "check", VALID) == {"files": len(list(VALID.iterdir())), "mistakes": []}
+
+
+def test_byte_order_mark_line_ends_and_letter_case_do_not_matter(check):
+    text = "\ufeff// é\r\nDEFINE View V AS\r\nSelect FROM t { KEY a -- }\r\n, b /* , */ };\r\n"
+    assert "1 file, no mistakes" in check({"windows": text}).assert_done().stdout
 
 
 def test_each_failing_file_gets_one_line_that_says_where_and_why(check):

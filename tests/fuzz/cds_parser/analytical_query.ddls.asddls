@@ -1,0 +1,1 @@
+define transient view entity V provider contract analytical_query as projection on W { a }

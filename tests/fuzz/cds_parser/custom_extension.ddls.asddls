@@ -1,0 +1,1 @@
+extend custom entity C with { b : abap.int4; }

@@ -1,0 +1,1 @@
+extend view entity V with { t.b }

@@ -1,0 +1,1 @@
+@Metadata.layer: #CORE annotate view V with parameters @A p { @UI.hidden: true a; b; }
