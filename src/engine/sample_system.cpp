@@ -43,36 +43,59 @@ void create_table(SqlSession& session, const SampleTable& table, bool is_sqlite)
 std::vector<SampleTable> dictionary_tables() {
   const auto text = [](const char* name, int length) { return SampleField{name, "CHAR", length}; };
   const SampleField table = text("TABNAME", 30);
+  const SampleField source = text("DDLNAME", 40);
   const SampleField active = text("AS4LOCAL", 1);
   const SampleField language = text("DDLANGUAGE", 1);
-  return {{"DD02L",
-           {},
-           2,
-           0,
-           {table, active, text("TABCLASS", 8), text("CLIDEP", 1), text("SQLTAB", 30), text("VIEWREF", 30)}},
-          {"DD02T", {}, 3, 0, {table, language, active, text("DDTEXT", 60)}},
-          {"DD03L",
-           {},
-           4,
-           0,
-           {table, text("FIELDNAME", 30), active, text("POSITION", 4), text("KEYFLAG", 1), text("ROLLNAME", 30),
-            text("DOMNAME", 30), text("DATATYPE", 10), text("LENG", 6), text("DECIMALS", 6)}},
-          {"DD04T", {}, 3, 0, {text("ROLLNAME", 30), language, active, text("DDTEXT", 60)}}};
+  return {
+      {"DD02L",
+       {},
+       2,
+       0,
+       {table, active, text("TABCLASS", 8), text("CLIDEP", 1), text("SQLTAB", 30), text("VIEWREF", 30)}},
+      {"DD02T", {}, 3, 0, {table, language, active, text("DDTEXT", 60)}},
+      {"DD03L",
+       {},
+       4,
+       0,
+       {table, text("FIELDNAME", 30), active, text("POSITION", 4), text("KEYFLAG", 1), text("ROLLNAME", 30),
+        text("DOMNAME", 30), text("DATATYPE", 10), text("LENG", 6), text("DECIMALS", 6)}},
+      {"DD04L",
+       {},
+       2,
+       0,
+       {text("ROLLNAME", 30), active, text("DOMNAME", 30), text("DATATYPE", 10), text("LENG", 6), text("DECIMALS", 6)}},
+      {"DD04T", {}, 3, 0, {text("ROLLNAME", 30), language, active, text("DDTEXT", 60)}},
+      {"DDDDLSRC", {}, 2, 0, {source, active, text("SOURCE", 4000)}},
+      {"DDDDLSRCT", {}, 3, 0, {source, language, active, text("DDTEXT", 60)}},
+      {"DDLDEPENDENCY", {}, 3, 0, {source, text("OBJECTNAME", 40), text("STATE", 1), text("OBJECTTYPE", 4)}}};
+}
+
+void insert_row(SqlSession& session, const char* table, const Strings& values) {
+  session.execute(fmt("INSERT INTO {} VALUES ({})", quote_name(table), join(values, ", ", quote_text)));
+}
+
+void store_view(SqlSession& session, const SampleView& view) {
+  const std::string name = upper(view.name);
+  insert_row(session, "DDDDLSRC",
+             {name, "A", fmt("@EndUserText.label: {}\n{}", quote_text(view.text), view.definition)});
+  insert_row(session, "DDDDLSRCT", {name, "E", "A", view.text});
+  insert_row(session, "DDLDEPENDENCY", {name, name, "A", "STOB"});
 }
 
 void describe_table(SqlSession& session, const SampleTable& table) {
-  const auto insert = [&](const char* into, const Strings& values) {
-    session.execute(fmt("INSERT INTO {} VALUES ({})", quote_name(into), join(values, ", ", quote_text)));
-  };
-  insert("DD02L", {table.name, "A", "TRANSP", "X", " ", " "});
-  insert("DD02T", {table.name, "E", "A", table.text});
+  insert_row(session, "DD02L", {table.name, "A", "TRANSP", "X", " ", " "});
+  insert_row(session, "DD02T", {table.name, "E", "A", table.text});
   for (std::size_t index = 0; index < table.fields.size(); ++index) {
     const SampleField& field = table.fields[index];
     const std::string element = table.name + "_" + field.name;
-    insert("DD03L", {table.name, field.name, "A", fmt("{:04}", index + 1), index < table.key_size ? "X" : " ", element,
-                     field.decimals == 7 ? "TZNTSTMPL" : field.name, field.type, fmt("{:06}", field.length),
-                     fmt("{:06}", field.decimals)});
-    insert("DD04T", {element, "E", "A", field.text});
+    const std::string domain = field.decimals == 7 ? "TZNTSTMPL" : field.name;
+    const std::string length = fmt("{:06}", field.length);
+    const std::string decimals = fmt("{:06}", field.decimals);
+    insert_row(session, "DD03L",
+               {table.name, field.name, "A", fmt("{:04}", index + 1), index < table.key_size ? "X" : " ", element,
+                domain, field.type, length, decimals});
+    insert_row(session, "DD04L", {element, "A", domain, field.type, length, decimals});
+    insert_row(session, "DD04T", {element, "E", "A", field.text});
   }
 }
 
@@ -91,6 +114,7 @@ void generate_sample_system(const Endpoint& endpoint, std::int64_t items, const 
       create_table(session, table, is_sqlite);
       describe_table(session, table);
     }
+    for (const SampleView& view : sample_views()) store_view(session, view);
     transaction.commit();
   } catch (const Error& error) {
     throw error.within("cannot make the sample system", "name an empty database");
@@ -101,18 +125,22 @@ Strings post_sample_changes(const Endpoint& endpoint, const Cancellation& cancel
   const auto source = open_source(endpoint, cancellation);
   SqlSession& session = source->session();
   Transaction transaction(session);
+  const std::string last_order = session.value(R"(SELECT max("EBELN") FROM "EKKO")");
   for (
-      const char* statement :
-      {R"(UPDATE "EKPO" SET "MENGE" = 50, "NETWR" = round(50 * "NETPR", 2) WHERE "EBELN" = '4500000001' AND "EBELP" = '00020')",
-       R"(DELETE FROM "EKPO" WHERE "EBELN" = '4500000002')", R"(DELETE FROM "EKKO" WHERE "EBELN" = '4500000002')",
-       R"(INSERT INTO "EKKO" ("MANDT", "EBELN", "BUKRS", "LIFNR", "WAERS", "BEDAT") VALUES ('100', '4600000000', '1000', '0000100007', 'EUR', '20260105'))",
-       R"(INSERT INTO "EKPO" ("MANDT", "EBELN", "EBELP", "WERKS", "MENGE", "NETPR", "NETWR") VALUES ('100', '4600000000', '00010', '1000', 12, 9.5, 114))",
-       R"(UPDATE "LFA1" SET "SPERR" = 'X' WHERE "MANDT" = '100' AND "LIFNR" = '0000100003')"}) {
+      const std::string& statement : Strings{
+          R"(UPDATE "EKPO" SET "MENGE" = 50, "NETWR" = round(50 * "NETPR", 2) WHERE "EBELN" = '4500000001' AND "EBELP" = '00020')",
+          R"(UPDATE "EKKO" SET "LASTCHANGEDATETIME" = 20260105093000 WHERE "EBELN" = '4500000001')",
+          R"(DELETE FROM "EKPO" WHERE "EBELN" = )" + quote_text(last_order),
+          R"(DELETE FROM "EKKO" WHERE "EBELN" = )" + quote_text(last_order),
+          R"(INSERT INTO "EKKO" ("MANDT", "EBELN", "BUKRS", "LIFNR", "WAERS", "BEDAT") VALUES ('200', '4800000000', '1000', '0000100007', 'EUR', '20260105'))",
+          R"(INSERT INTO "EKPO" ("MANDT", "EBELN", "EBELP", "WERKS", "MENGE", "NETPR", "NETWR") VALUES ('200', '4800000000', '00010', '1000', 12, 9.5, 114))",
+          R"(UPDATE "LFA1" SET "SPERR" = 'X' WHERE "MANDT" = '200' AND "LIFNR" = '0000100003')"}) {
     session.execute(statement);
   }
   transaction.commit();
-  return {"order 4500000001: the quantity of item 20 becomes 50", "order 4500000002 is deleted with its items",
-          "order 4600000000 is created with one item", "supplier 100003 is blocked"};
+  return {
+      "client 100: order 4500000001 has three items; the quantity of one becomes 50, which stamps the header too",
+      fmt("client 200: order {} is deleted, order 4800000000 is created and supplier 100003 is blocked", last_order)};
 }
 
 }  // namespace spile

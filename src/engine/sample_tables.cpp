@@ -59,7 +59,8 @@ SampleTable headers(std::int64_t orders) {
           {"AEDAT", "DATS", 8, 0, "Created on", day("n / 40")},
           {"ERNAM", "CHAR", 12, 0, "Created by", "'BUYER' || " + padded("b % 40", 2)},
           {"PINCR", "NUMC", 5, 0, "Item number interval", "'00010'"},
-          {"LPONR", "NUMC", 5, 0, "Last item number", "'00040'"},
+          {"LPONR", "NUMC", 5, 0, "Last item number",
+           "CASE n WHEN 0 THEN '00050' WHEN 1 THEN '00030' ELSE '00040' END"},
           {"LIFNR", "CHAR", 10, 0, "Supplier", padded(fmt("100000 + c % {}", suppliers), 10)},
           {"SPRAS", "LANG", 1, 0, "Language", one_of("c", {"E", "D"})},
           {"ZTERM", "CHAR", 4, 0, "Terms of payment", one_of("b", {"0001", "0002", "NT30"})},
@@ -92,21 +93,24 @@ SampleTable headers(std::int64_t orders) {
 
 SampleTable order_items(std::int64_t items, std::int64_t orders) {
   const std::string material = fmt("a % {}", materials);
+  // Orders have four items, but for the first with five, so that the second has three.
+  const std::string order = "CASE n WHEN 4 THEN 0 ELSE n / 4 END";
+  const std::string place = "CASE WHEN n < 8 THEN n % 5 ELSE n % 4 END";
   return {"EKPO",
           "Purchasing document item",
           3,
           items,
           {
-              {"MANDT", "CLNT", 3, 0, "Client", client("n / 4", orders)},
-              {"EBELN", "CHAR", 10, 0, "Purchasing document", order_number("n / 4")},
-              {"EBELP", "NUMC", 5, 0, "Item", padded("10 + n % 4 * 10", 5)},
+              {"MANDT", "CLNT", 3, 0, "Client", client(order, orders)},
+              {"EBELN", "CHAR", 10, 0, "Purchasing document", order_number(order)},
+              {"EBELP", "NUMC", 5, 0, "Item", padded("10 + 10 * " + place, 5)},
               {"LOEKZ", "CHAR", 1, 0, "Deletion indicator", "CASE WHEN b % 50 = 0 THEN 'L' ELSE ' ' END"},
               {"STATU", "CHAR", 1, 0, "Status"},
               {"AEDAT", "DATS", 8, 0, "Changed on", day("n / 160 + c % 20")},
               {"TXZ01", "CHAR", 40, 0, "Short text", material_text(material)},
               {"MATNR", "CHAR", 18, 0, "Material", material_number(material)},
               {"EMATN", "CHAR", 18, 0, "Manufacturer's material", material_number(material)},
-              {"BUKRS", "CHAR", 4, 0, "Company code", company("n / 4")},
+              {"BUKRS", "CHAR", 4, 0, "Company code", company(order)},
               {"WERKS", "CHAR", 4, 0, "Plant", one_of("b", {"1000", "1100", "2000", "3000"})},
               {"LGORT", "CHAR", 4, 0, "Storage location", padded("1 + c % 5", 4)},
               {"BEDNR", "CHAR", 10, 0, "Requirement tracking number",
@@ -195,6 +199,41 @@ std::vector<SampleTable> sample_tables(std::int64_t items) {
   const std::string own_material = fmt("n % {}", materials);
   return {headers(orders), order_items(items, orders), supplier_master(), material_master(own_material),
           material_texts(own_material)};
+}
+
+std::vector<SampleView> sample_views() {
+  const std::string annotations = "@Analytics.dataExtraction.enabled: true\n";
+  const auto joined = [&](const char* name, const char* text, const char* element) {
+    return SampleView{name, text,
+                      fmt(R"({}define view entity {} as select from Z_OrderItem as item
+  left outer to one join ekko as header on header.ebeln = item.PurchaseOrder
+{{
+  key item.PurchaseOrder,
+  key item.Item,
+  item.Quantity,
+  {}
+}})",
+                          annotations, name, element)};
+  };
+  return {{"Z_OrderItem", "Purchasing: order items", annotations + R"(define view entity Z_OrderItem as select from ekpo
+{
+  key ebeln as PurchaseOrder,
+  key ebelp as Item,
+  cast(werks as ekpo_werks preserving type) as Plant,
+  menge as Quantity,
+  netwr as NetValue
+})"},
+          joined("Z_OrderItemStamp", "Purchasing: order items with their header's time stamp",
+                 "header.lastchangedatetime as OrderChangedAt"),
+          joined("Z_OrderItemSupplier", "Purchasing: order items with their supplier", "header.lifnr as Supplier"),
+          {"Z_PlantTotal", "Purchasing: number of items by plant",
+           R"(define view entity Z_PlantTotal as select from Z_OrderItem
+{
+  key Plant,
+  count(*) as Items,
+  max(Quantity) as LargestQuantity
+}
+group by Plant)"}};
 }
 
 }  // namespace spile

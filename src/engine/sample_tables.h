@@ -27,4 +27,12 @@ struct SampleTable {
 
 std::vector<SampleTable> sample_tables(std::int64_t items);
 
+struct SampleView {
+  std::string name;
+  std::string text;
+  std::string definition;
+};
+
+std::vector<SampleView> sample_views();
+
 }  // namespace spile

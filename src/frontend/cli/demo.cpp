@@ -41,6 +41,7 @@ Try next:
   spile status
   spile objects sqlite:erp.sqlite purchasing
   spile describe sqlite:erp.sqlite EKPO
+  spile cds explain sqlite:erp.sqlite Z_PlantTotal
   spile sql -c "SELECT WERKS, sum(NETWR) FROM EKPO GROUP BY ALL ORDER BY ALL"
   spile sql -c "SELECT * FROM M_REJECTED_VALUES"
   spile replicate sqlite:erp.sqlite EKPO --to duckdb:plant.duckdb --client 100 --where "WERKS = '1000'"
@@ -71,8 +72,15 @@ void run_demo(const Invocation& invocation, const Cancellation& cancellation) {
   step("generate", "A purchasing system with SAP's tables and dictionary, in two clients", "sample.generate", source);
   step("initial", "The first `spile replicate` makes the triggers and loads the tables into DuckDB", "replicate",
        tables);
+  Json views = source;
+  views.update({{"objects", {"Z_OrderItem", "Z_OrderItemStamp", "Z_OrderItemSupplier"}}, {"client", "100"}});
+  step("views_initial",
+       "It finds CDS views in the dictionary: the items alone, and joined to two fields of their header", "replicate",
+       views);
   step("changes", "The business goes on", "sample.post", source);
   step("delta", "The next `spile replicate` brings only the changes", "replicate", tables);
+  step("views_delta", "A view sends only the rows that differ: all three items only where it shows the stamp",
+       "replicate", views);
   step("verify", "`spile verify` compares the copy with the source", "verify", Json::object());
   for (const Json& verdict : steps["verify"]["subscriptions"]) {
     if (!verdict["samples"].empty()) throw Error("the demo's copy differs from its source");
@@ -81,7 +89,7 @@ void run_demo(const Invocation& invocation, const Cancellation& cancellation) {
     print_json(steps);
     return;
   }
-  print_line("\n6. `spile sql` shows the changed order, with real dates and exact decimals");
+  print_line(fmt("\n{}. `spile sql` shows the changed order, with real dates and exact decimals", steps.size() + 1));
   console.call("sql", {{"sql", sample_query}});
   results.finish();
   print_next_steps(folder);
