@@ -318,7 +318,9 @@ def test_random_views_follow_random_writes_and_send_only_rows_that_differ(route,
     for writes in [[], *model.rounds]:
         print(*writes, sep="\n")
         route.source.execute(*writes)
-        reports = {report["name"]: report for report in route.attempt(*arguments).assert_done().json["objects"]}
+        result = route.attempt(*arguments).assert_done()
+        assert "recomputed" not in result.stderr
+        reports = {report["name"]: report for report in result.json["objects"]}
         for view in model.views:
             print("checking", view.name)
             expected = model.rows(route.source, view)

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 
 #include "cds/catalog.h"
@@ -34,5 +36,14 @@ struct Summary {
 
 /// Parses the whole text, and resolves nothing. The first line of an Error is "FILE:LINE:COLUMN: why".
 Summary summarize(const SourceText& source);
+
+/// Where two texts first differ in more than comments, layout and letter case.
+struct TextDifference {
+  std::string old_line;
+  std::string new_line;
+  std::int64_t line_number = 0;  ///< In the new text.
+};
+
+std::optional<TextDifference> first_difference(const SourceText& old, const SourceText& now);
 
 }  // namespace spile::cds

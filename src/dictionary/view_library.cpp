@@ -4,16 +4,12 @@
 #include <set>
 
 namespace spile::dictionary {
-namespace {
 
-/// The object that an abapGit file, or a text of the dictionary, is named after.
 std::string object_of(const cds::SourceText& source) {
   const std::string name =
       source.origin.ends_with(".asddls") ? std::filesystem::path(source.origin).filename().native() : source.origin;
   return replace_all(name.substr(0, name.find('.')), "#", "/");
 }
-
-}  // namespace
 
 ViewLibrary::Entry::Entry(cds::SourceText text) : source(std::move(text)) {
   best_effort([&] { summary = cds::summarize(source); });
@@ -70,6 +66,11 @@ std::optional<cds::SourceText> ViewLibrary::stored_view(const std::string& name)
   return std::nullopt;
 }
 
+const std::vector<ViewLibrary::Entry>& ViewLibrary::stored_extensions() {
+  if (!stored_extensions_) stored_extensions_ = stored_texts("upper({SOURCE}) LIKE '%EXTEND%VIEW%'");
+  return *stored_extensions_;
+}
+
 std::optional<cds::SourceText> ViewLibrary::view(const std::string& name) {
   const Entry* found = nullptr;
   for (const Entry& entry : file_entries_) {
@@ -87,18 +88,22 @@ std::optional<cds::SourceText> ViewLibrary::view(const std::string& name) {
 }
 
 std::optional<std::string> ViewLibrary::entity(const std::string& name) {
-  return view(name).transform([](const cds::SourceText& text) { return cds::summarize(text).entity; });
+  if (const auto text = view(name)) return cds::summarize(*text).entity;
+  // search() lists the dictionary's texts under their own names, which need not be those of their entities.
+  for (const Entry& entry : stored_texts("{DDLNAME} = " + quote_text(upper(name)))) {
+    if (entry.summary && entry.summary->extends.empty()) return entry.summary->entity;
+  }
+  return std::nullopt;
 }
 
 std::vector<cds::SourceText> ViewLibrary::extensions(const std::string& entity) {
-  if (!stored_extensions_) stored_extensions_ = stored_texts("upper({SOURCE}) LIKE '%EXTEND%VIEW%'");
   std::vector<cds::SourceText> found;
   std::set<std::string> in_files;
   for (const Entry& entry : file_entries_) {
     in_files.insert(upper(object_of(entry.source)));
     if (entry.extends(entity)) found.push_back(entry.source);
   }
-  for (const Entry& entry : *stored_extensions_) {
+  for (const Entry& entry : stored_extensions()) {
     if (entry.extends(entity) && !in_files.contains(upper(entry.source.origin))) found.push_back(entry.source);
   }
   return found;
@@ -145,6 +150,9 @@ std::vector<ObjectInfo> ViewLibrary::search(const std::string& pattern) {
   auto descriptions = dictionary_.texts(schema_, "DDDDLSRCT", "DDLNAME", "true");
   for (const Strings& row : dictionary_.select(schema_, "DDDDLSRC", {"DDLNAME"}, "true")) {
     found[upper(row[0])] = {{schema_, row[0]}, view_kind, descriptions[row[0]]};
+  }
+  for (const Entry& entry : stored_extensions()) {
+    if (entry.summary && !entry.summary->extends.empty()) found.erase(upper(entry.source.origin));
   }
   for (const Entry& entry : file_entries_) {
     if (!entry.summary || !entry.summary->selectable) continue;

@@ -13,6 +13,9 @@ namespace spile::dictionary {
 
 inline constexpr const char* view_kind = "CDS view";
 
+/// The object that an abapGit file, or a text of the dictionary, is named after.
+std::string object_of(const cds::SourceText& source);
+
 /// The CDS definitions of some files and of a source's dictionary, where the files win, and the source's tables as
 /// those see them. It remembers what it has read, so make a new one for each job.
 class ViewLibrary final : public cds::Catalog {
@@ -20,7 +23,7 @@ class ViewLibrary final : public cds::Catalog {
   /// `schema` is the one with the dictionary and the tables; if empty, the source's default comes first.
   ViewLibrary(Dictionary& dictionary, const Strings& paths, std::string schema = {});
 
-  /// The entity that has `name` as its own or its SQL view's. Throws if that text cannot be parsed.
+  /// The entity that has `name` as its own, its SQL view's or its DDL source's. Throws if that text cannot be parsed.
   std::optional<std::string> entity(const std::string& name);
   /// The definitions with `pattern` in their name or description.
   std::vector<ObjectInfo> search(const std::string& pattern);
@@ -44,6 +47,8 @@ class ViewLibrary final : public cds::Catalog {
 
   std::vector<Entry> stored_texts(const std::string& condition);
   std::optional<cds::SourceText> stored_view(const std::string& name);
+  /// Also some texts that only have those words.
+  const std::vector<Entry>& stored_extensions();
   void apply_file_types(Table& table) const;
 
   Dictionary& dictionary_;

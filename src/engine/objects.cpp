@@ -23,7 +23,9 @@ std::vector<FoundObject> ObjectFinder::find_views(const std::string& typed, cons
     return found;
   }
   for (const ObjectInfo& object : views.search(wanted.name)) {
-    const auto text = dictionary::matches(wanted.name, object.name.name) ? views.view(object.name.name) : std::nullopt;
+    const auto entity =
+        dictionary::matches(wanted.name, object.name.name) ? views.entity(object.name.name) : std::nullopt;
+    const auto text = entity ? views.view(*entity) : std::nullopt;
     const cds::Summary summary = text ? cds::summarize(*text) : cds::Summary();
     if (summary.selectable) found.push_back({{wanted.schema, summary.entity}, true});
   }

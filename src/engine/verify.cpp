@@ -119,8 +119,8 @@ void verify_view(Run& run, const Subscription& subscription, const VerifyRequest
     const std::int64_t differences = mirror.compare().differences();
     if (differences == 0) continue;
     mirror.add_correction(corrections);
-    run.context().notify(fmt("{}: {} rows of {} have changed without its triggers seeing it", subscription.name,
-                             with_commas(differences), use.table));
+    run.context().notify(fmt("{}: the mirror of {} differs from the source in {} of its rows{}", subscription.name,
+                             use.table, with_commas(differences), request.repair ? "" : "; --repair puts it right"));
   }
   verdict = check.compare(compute_view(run, view, corrections)->name());
   if (!request.repair || (corrections.empty() && verdict.differences() == 0)) return;

@@ -5,6 +5,7 @@
 
 #include "cds/resolve/mapping.h"
 #include "cds/resolve/relation.h"
+#include "cds/syntax/lexer.h"
 #include "cds/syntax/parser.h"
 
 namespace spile::cds {
@@ -96,6 +97,22 @@ Summary summarize(const SourceText& source) {
           .kind = definition.kind,
           .description = description(definition),
           .selectable = definition.selectable};
+}
+
+std::optional<TextDifference> first_difference(const SourceText& old, const SourceText& now) {
+  const std::vector<syntax::Token> was = syntax::tokenize(old);
+  const std::vector<syntax::Token> is = syntax::tokenize(now);
+  const auto [old_token, new_token] =
+      std::ranges::mismatch(was, is, {}, &syntax::Token::spelling, &syntax::Token::spelling);
+  if (old_token == was.end() || new_token == is.end()) return std::nullopt;
+  const auto lines_before = [](const syntax::Token& token) {
+    return std::ranges::count(std::string_view(token.position.source->text).substr(0, token.position.offset), '\n');
+  };
+  const auto line_of = [&](const syntax::Token& token) {
+    if (token.kind == syntax::Token::Kind::end) return std::string();
+    return std::string(trim(split(token.position.source->text, '\n').at(lines_before(token))));
+  };
+  return TextDifference{line_of(*old_token), line_of(*new_token), lines_before(*new_token) + 1};
 }
 
 }  // namespace spile::cds

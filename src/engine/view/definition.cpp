@@ -4,7 +4,6 @@
 #include <set>
 
 #include "base/settings.h"
-
 #include "engine/queue.h"
 #include "engine/view/stored_rows.h"
 #include "filter/predicate.h"
@@ -74,10 +73,9 @@ ResolvedView resolve_view(dictionary::ViewLibrary& library, const std::string& n
 
 Strings changed_texts(const View& old, const View& now) {
   const auto texts_of = [](const View& view) {
-    std::map<std::string, std::string> texts;
-    for (const auto& [name, source] : view.snapshot.views) texts[name] = source.text;
+    std::map<std::string, cds::SourceText> texts = view.snapshot.views;
     for (const auto& [name, sources] : view.snapshot.extensions) {
-      for (const cds::SourceText& source : sources) texts["an extension of " + name] += source.text + "\n";
+      for (const cds::SourceText& source : sources) texts[upper(dictionary::object_of(source))] = source;
     }
     return texts;
   };
@@ -86,14 +84,13 @@ Strings changed_texts(const View& old, const View& now) {
   for (const auto& [name, text] : was) is.try_emplace(name);
   Strings differences;
   for (const auto& [name, text] : is) {
-    const Strings old_lines = split(was[name], '\n');
-    const Strings new_lines = split(text, '\n');
-    const auto [old_line, new_line] = std::ranges::mismatch(old_lines, new_lines);
-    if (old_line == old_lines.end() && new_line == new_lines.end()) continue;
-    differences.push_back(fmt("\n  CDS text of {}, from line {}: was `{}`, is now `{}`", name,
-                              new_line - new_lines.begin() + 1, old_line == old_lines.end() ? "" : trim(*old_line),
-                              new_line == new_lines.end() ? "" : trim(*new_line)));
+    if (const auto found = cds::first_difference(was[name], text)) {
+      differences.push_back(fmt("\n  CDS text of {}, from line {}: was `{}`, is now `{}`", name, found->line_number,
+                                found->old_line, found->new_line));
+    }
   }
+  // Files of one name in two folders hide one another above.
+  if (differences.empty()) differences.emplace_back("\n  CDS text: an extension has changed");
   return differences;
 }
 

@@ -13,11 +13,15 @@ namespace spile {
 namespace {
 
 /// A column that the table has lost fails only the views that read it.
-Strings mirrored_columns(Catalog& catalog, const std::string& mirror_id, const Table& table) {
+Strings mirrored_columns(Catalog& catalog, const Subscription& mirror, const Table& table, const Failures& failed) {
+  const Columns held = mirror.committed.value_or(Commit()).columns;
   std::set<std::string> read(table.key.begin(), table.key.end());
   catalog.for_each<View>([&](const View& view) {
     for (const MirrorUse& use : view.mirrors) {
-      if (use.mirror_id == mirror_id) read.insert_range(column_names(use.columns));
+      if (use.mirror_id != mirror.id) continue;
+      for (const Column& column : use.columns) {
+        if (!failed.contains(view.id) || find_column(held, column.name) != nullptr) read.insert(column.name);
+      }
     }
   });
   Strings names = column_names(table.columns);
@@ -39,16 +43,18 @@ bool lacks_values(const Subscription& mirror, const Table& table) {
 
 std::string mirror_lock(const Subscription& mirror) { return table_lock(mirror.target_location, mirror.target_table); }
 
-Job plan_mirror(Run& run, const std::string& mirror_id, TargetLink& store) {
+Job plan_mirror(Run& run, const std::string& mirror_id, const Failures& failed, TargetLink& store) {
   Job job{run.catalog().get<Subscription>(mirror_id)};
   Subscription& mirror = job.subscription;
   const auto queue = run.catalog().get<Queue>(mirror.queue_id);
-  mirror.definition.columns = mirrored_columns(run.catalog(), mirror_id, queue.table);
   inspect_target(job, store.target());
-  if (lacks_values(mirror, queue.table)) mirror.needs_load = true;
+  mirror.definition.columns = mirrored_columns(run.catalog(), mirror, queue.table, failed);
+  mirror.needs_load = !job.target.exists || lacks_values(mirror, queue.table);
   mirror.may_overwrite = true;
 
   if (!mirror.needs_load) {
+    if (mirror.load) store.target().drop_stage(mirror.target_table, mirror.load->stage);
+    mirror.load.reset();
     std::erase_if(job.target.columns, [&](const Column& column) {
       if (contains(mirror.definition.columns, column.name)) return false;
       run.duckdb().execute(fmt("ALTER TABLE {} DROP COLUMN {}", store_table(mirror_id), quote_name(column.name)));
@@ -74,7 +80,7 @@ Job plan_mirror(Run& run, const std::string& mirror_id, TargetLink& store) {
   return job;
 }
 
-std::map<std::string, Error> restore_mirrors(SourceLink& source, const Strings& mirror_ids, const Limits& limits) {
+Failures restore_mirrors(SourceLink& source, const Strings& mirror_ids, const Failures& failed, const Limits& limits) {
   Run& run = source.run();
   Strings locks;
   for (const std::string& id : mirror_ids) locks.push_back(mirror_lock(run.catalog().get<Subscription>(id)));
@@ -83,11 +89,11 @@ std::map<std::string, Error> restore_mirrors(SourceLink& source, const Strings& 
   TargetLink store(run, run.workspace().store_target());
   std::list<Job> jobs;
   for (const std::string& id : mirror_ids) {
-    if (Job job = plan_mirror(run, id, store); !job.from_version) jobs.push_back(std::move(job));
+    if (Job job = plan_mirror(run, id, failed, store); !job.from_version) jobs.push_back(std::move(job));
   }
   synchronize(source, store, jobs, limits);
 
-  std::map<std::string, Error> failures;
+  Failures failures;
   for (const Job& job : jobs) {
     if (job.error) failures.emplace(job.subscription.id, job.error->within(job.subscription.object.display()));
   }

@@ -34,11 +34,11 @@ void ViewUpdate::compare(const std::string& old_rows, const std::string& new_row
   records_ = run_.duckdb().integer("SELECT count(*) FROM " + differences_->name());
 }
 
-bool ViewUpdate::follow_changes() {
+std::optional<std::string> ViewUpdate::follow_changes() {
   const std::optional<cds::Delta> delta = cds::delta_sql(plan_, tables_);
-  if (!delta) return false;
+  if (!delta) return "there is no delta for this change";
   duck::Connection& connection = run_.duckdb();
-  bool followed = true;
+  std::optional<std::string> obstacle;
   try {
     for (const std::string& statement : delta->statements) connection.execute(statement);
     compare(fmt("(FROM {} SEMI JOIN {} USING ({}))", store_table(view_.id), delta->keys, field_list(key_)),
@@ -46,10 +46,10 @@ bool ViewUpdate::follow_changes() {
   } catch (const Error& error) {
     // On its way a delta may compute values that no row of the view has. Recomputing tells whether the error is real.
     if (error.kind() != ErrorKind::failed) throw;
-    followed = false;
+    obstacle = "its delta met an error: " + split(error.what(), '\n')[0];
   }
   for (const std::string& table : delta->temporaries) connection.execute("DROP TABLE IF EXISTS " + table);
-  return followed;
+  return obstacle;
 }
 
 void ViewUpdate::recompute() {

@@ -15,8 +15,8 @@ class ViewUpdate {
   /// `has_rows`: the store has the view's rows.
   ViewUpdate(Run& run, View view, bool has_rows, const MirrorChanges& changes);
 
-  /// Recomputes only the keys that the changes touch. Returns false if that cannot be done.
-  bool follow_changes();
+  /// Recomputes only the keys that the changes touch. If that cannot be done, returns why.
+  std::optional<std::string> follow_changes();
   /// Recomputes all rows. Throws if the view has no valid ones.
   void recompute();
 

@@ -19,8 +19,6 @@ constexpr int max_mirror_rounds = 5;
 /// A change to more rows than this, and to more than a third of a mirror, is quicker to recompute than to follow.
 constexpr std::int64_t max_followed_records = 100'000;
 
-using Failures = std::map<std::string, Error>;
-
 /// The views that `wanted` share mirrors with, directly or through others.
 std::vector<View> connected_views(Catalog& catalog, const Strings& wanted) {
   std::set<std::string> views;
@@ -37,10 +35,35 @@ std::vector<View> connected_views(Catalog& catalog, const Strings& wanted) {
   return catalog.select<View>([&](const View& view) { return views.contains(view.id); });
 }
 
+bool is_newcomer(Catalog& catalog, const std::string& view_id) { return catalog.get<Queue>(view_id).upkept == 0; }
+
+/// The views that nobody asks for now, and whose first run has failed. Others do not wait for their columns.
+Failures failed_newcomers(Catalog& catalog, const Strings& wanted) {
+  Failures failed;
+  for (const Subscription& subscription : catalog.select<Subscription>([&](const Subscription& each) {
+         return each.is_of_view && !each.dropping && !each.last_error.empty() && !contains(wanted, each.queue_id);
+       })) {
+    if (is_newcomer(catalog, subscription.queue_id)) failed.try_emplace(subscription.queue_id, subscription.last_error);
+  }
+  return failed;
+}
+
+/// A mirror that could not be loaded again may still serve the views that it had, so its newcomers fail first.
+void note_failure(Catalog& catalog, const std::string& mirror_id, const Error& error, Failures& failed) {
+  const std::size_t known = failed.size();
+  if (catalog.get<Subscription>(mirror_id).committed) {
+    for (const View& view : catalog.select<View>(
+             [&](const View& each) { return std::ranges::contains(each.mirrors, mirror_id, &MirrorUse::mirror_id); })) {
+      if (is_newcomer(catalog, view.id)) failed.try_emplace(view.id, error);
+    }
+  }
+  if (failed.size() == known) failed.try_emplace(mirror_id, error);
+}
+
 /// Lives within the source's lock.
 class Upkeep {
  public:
-  Upkeep(SourceLink& source, Drained& drained, const Strings& wanted, Failures mirror_failures)
+  Upkeep(SourceLink& source, Drained& drained, const Strings& wanted, Failures failed)
       : source_(source),
         run_(source.run()),
         catalog_(run_.catalog()),
@@ -49,7 +72,7 @@ class Upkeep {
         day_(utc_day(drained.began_at)),
         views_(connected_views(catalog_, wanted)),
         store_(run_, run_.workspace().store_target()),
-        mirror_failures_(std::move(mirror_failures)) {}
+        failed_(std::move(failed)) {}
 
   /// Returns the mirrors that a wanted view needs, and that the queue alone cannot bring up to date.
   Strings plan_mirrors() {
@@ -65,6 +88,15 @@ class Upkeep {
       }
     }
     return {missing.begin(), missing.end()};
+  }
+
+  /// The locks that other jobs have on any of these mirrors.
+  [[nodiscard]] Strings locks_of_others(const Strings& mirror_ids) const {
+    Strings locks;
+    for (const std::string& id : mirror_ids) {
+      if (busy_.contains(id)) locks.push_back(busy_.at(id));
+    }
+    return locks;
   }
 
   void run() {
@@ -86,28 +118,31 @@ class Upkeep {
 
  private:
   void for_mirror(const std::string& id, const std::function<void()>& work) {
-    if (mirror_failures_.contains(id)) return;
+    if (failed_.contains(id)) return;
     try {
       work();
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::passing || error.kind() == ErrorKind::cancelled) throw;
-      mirror_failures_.emplace(id, error.within(catalog_.get<Subscription>(id).object.display()));
+      failed_.emplace(id, error.within(catalog_.get<Subscription>(id).object.display()));
     }
   }
 
   void plan(const std::string& id) {
     const auto mirror = catalog_.get<Subscription>(id);
-    if (drained_.failures.contains(mirror.queue_id))
-      mirror_failures_.try_emplace(id, drained_.failures.at(mirror.queue_id));
+    if (drained_.failures.contains(mirror.queue_id)) failed_.try_emplace(id, drained_.failures.at(mirror.queue_id));
     for_mirror(id, [&] {
-      if (!locks_.emplace_back(run_.engine().try_lock({mirror_lock(mirror)}))) return;
-      if (Job job = plan_mirror(run_, id, store_); job.from_version) mirrors_.emplace(id, std::move(job));
+      if (!locks_.emplace_back(run_.engine().try_lock({mirror_lock(mirror)}))) {
+        busy_[id] = mirror_lock(mirror);
+      } else if (Job job = plan_mirror(run_, id, failed_, store_); job.from_version) {
+        mirrors_.emplace(id, std::move(job));
+      }
     });
   }
 
   std::optional<Error> failure_of(const View& view) {
+    if (failed_.contains(view.id)) return failed_.at(view.id);
     for (const MirrorUse& use : view.mirrors) {
-      if (mirror_failures_.contains(use.mirror_id)) return mirror_failures_.at(use.mirror_id);
+      if (failed_.contains(use.mirror_id)) return failed_.at(use.mirror_id);
       const Table& table = drained_.queues.at(catalog_.get<Subscription>(use.mirror_id).queue_id).table;
       for (const Column& column : use.columns) {
         const Column* now = find_column(table.columns, column.name);
@@ -159,9 +194,16 @@ class Upkeep {
     const bool was_current = has_rows && states_.at(view.id).inputs == view_inputs(catalog_, view, day_);
     const bool is_touched = any_mirror(changes_);
     if (was_current && !is_touched && !update.reads_time()) return;
-    if (!was_current || any_mirror(overturned_) || !update.follow_changes()) {
+    const auto obstacle = [&]() -> std::optional<std::string> {
+      if (!was_current) return view.reads_date ? "its rows were of another day or state" : "it had missed changes";
+      if (any_mirror(overturned_)) return "a large part of a table has changed";
+      return update.follow_changes();
+    }();
+    if (obstacle) {
       if (!contains(wanted_, view.id)) return;
       update.recompute();
+      if (has_rows && !update.reads_time())
+        run_.context().notify(fmt("{} was recomputed from its mirrors, because {}", view.name, *obstacle));
     }
     if (!was_current || is_touched || update.records() > 0) updates_.push_back(std::move(update));
   }
@@ -206,9 +248,10 @@ class Upkeep {
   std::string day_;
   std::vector<View> views_;
   TargetLink store_;
-  Failures mirror_failures_;
+  Failures failed_;
   std::vector<Engine::Claim> locks_;
-  std::map<std::string, Job> mirrors_;  ///< Those that the queue brings up to date.
+  std::map<std::string, std::string> busy_;  ///< The lock of each mirror that another job is at.
+  std::map<std::string, Job> mirrors_;       ///< Those that the queue brings up to date.
   MirrorChanges changes_;
   std::set<std::string> overturned_;
   std::map<std::string, ViewState> states_;
@@ -218,22 +261,33 @@ class Upkeep {
 }  // namespace
 
 Drained drain_with_views(SourceLink& source, const Strings& view_ids, const Limits& limits) {
-  Failures mirror_failures;
-  for (int round = 0; round < max_mirror_rounds; ++round) {
+  Run& run = source.run();
+  Failures failed;
+  for (int round = 0; round < max_mirror_rounds;) {
     Strings missing;
+    Strings busy;
     {
       const auto lock = source.lock();
       Drained drained = drain(source);
       if (view_ids.empty()) return drained;
-      Upkeep upkeep(source, drained, view_ids, mirror_failures);
+      failed.merge(failed_newcomers(run.catalog(), view_ids));
+      Upkeep upkeep(source, drained, view_ids, failed);
       missing = upkeep.plan_mirrors();
       if (missing.empty()) {
         upkeep.run();
         return drained;
       }
+      busy = upkeep.locks_of_others(missing);
+    }
+    // Only wait: jobs that each held the lock to look at the mirror would keep one another out in turns.
+    if (!busy.empty()) {
+      run.engine().lock(busy, run.cancellation());
+      continue;
     }
     // A load may take hours, during which the source's other subscriptions go on.
-    mirror_failures.merge(restore_mirrors(source, missing, limits));
+    for (const auto& [id, error] : restore_mirrors(source, missing, failed, limits))
+      note_failure(run.catalog(), id, error, failed);
+    ++round;
   }
   throw Error("the view's tables were truncated, rewritten or altered again and again",
               "run the command again when that has ended", ErrorKind::passing);
