@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 
 from bench import report
-from bench.cases import catch_up, load_duckdb, load_postgres, memory, writers
+from bench.cases import catch_up, load_duckdb, load_postgres, memory, views, writers
 from bench.errors import BenchmarkError
 from bench.results import Result
 from bench.testbed import Testbed, open_testbed
@@ -17,6 +17,7 @@ CASES: dict[str, Callable[[Testbed], list[Result]]] = {
     "catch-up": catch_up.run,
     "writers": writers.run,
     "memory": memory.run,
+    "views": views.run,
 }
 MIN_ROWS = 1_000
 
