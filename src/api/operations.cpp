@@ -12,6 +12,7 @@
 #include "engine/removal.h"
 #include "engine/replicate.h"
 #include "engine/sample_system.h"
+#include "engine/scheduler.h"
 #include "engine/status.h"
 #include "engine/user_sql.h"
 #include "engine/verify.h"
@@ -257,6 +258,11 @@ constexpr auto operations = std::to_array<Operation>({
     {"drop", false, run_drop},
     {"objects", false, run_objects},
     {"describe", false, run_describe},
+    {"serve", true,
+     [](Run& run, const Json& parameters, const OnEvent&) {
+       run_schedules(run, parameters.value("jobs", 4));
+       return Json::object();
+     }},
     {"cds.check", false, run_cds_check},
     {"cds.explain", false, run_cds_explain},
     {"sql", true, run_sql},

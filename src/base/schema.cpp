@@ -24,6 +24,25 @@ Type Type::of(Kind kind) {
   return type;
 }
 
+Type Type::of_duckdb(const std::string& name) {
+  if (name.starts_with("DECIMAL(") && name.ends_with(")")) {
+    const Strings digits = split(std::string_view(name).substr(name.find('(') + 1), ',');
+    return decimal(static_cast<int>(to_integer(digits.front())), static_cast<int>(to_integer(digits.back())));
+  }
+  if (name == "TIMESTAMP WITH TIME ZONE") return of(Kind::timestamptz);
+  if (name == "TIMESTAMP_S" || name == "TIMESTAMP_MS") return {Kind::timestamp, 0, name == "TIMESTAMP_S" ? 0 : 3};
+  if (name == "TIMESTAMP_NS") return of(Kind::timestamp);
+  if (name == "JSON" || name.starts_with("ENUM(")) return text();
+  // DuckDB itself refuses a whole number that these cannot hold.
+  if (contains({"TINYINT", "UTINYINT", "USMALLINT", "UINTEGER"}, name)) return of(Kind::int64);
+  if (name == "UBIGINT" || name == "HUGEINT") return decimal(38, 0);
+  for (auto kind = std::to_underlying(Kind::boolean); kind <= std::to_underlying(Kind::uuid); ++kind) {
+    Type type = of(static_cast<Kind>(kind));
+    if (type.kind != Kind::number && type.duckdb_name() == name) return type;
+  }
+  return {};
+}
+
 Type Type::decimal(int precision, int scale) {
   // PostgreSQL allows a scale below zero or above the precision.
   precision = scale < 0 ? precision - scale : std::max(precision, scale);

@@ -38,6 +38,8 @@ struct Type {
   std::string native;   ///< The PostgreSQL type that this text is the notation of, such as jsonb.
 
   static Type of(Kind kind);
+  /// The type that carries the values of the DuckDB type `name`.
+  static Type of_duckdb(const std::string& name);
   static Type text(int length = 0) { return {Kind::text, length}; }
   /// A decimal, or a number if it is too wide for one.
   static Type decimal(int precision, int scale);

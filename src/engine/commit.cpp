@@ -93,8 +93,17 @@ bool try_commit(Run& run, std::vector<Part>& parts, TargetLink& target, const st
 void record_success(Job& job, Subscription& subscription, const Drained& drained) {
   job.outcome.finished_at = wall_clock_seconds();
   job.outcome.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - job.began).count();
+  job.reached_version = drained.version;
   subscription.current_at = drained.began_at;
   subscription.last_error.clear();
+  subscription.schedule.is_parked = false;
+  Totals& totals = subscription.totals;
+  totals.read += job.outcome.read;
+  totals.applied += job.outcome.applied;
+  if (job.outcome.read > 0) totals.last_read_at = drained.began_at;
+  if (job.outcome.applied == 0) return;
+  totals.last_applied_at = job.outcome.finished_at;
+  totals.latency_seconds = job.outcome.finished_at - drained.began_at;
 }
 
 }  // namespace

@@ -1,6 +1,14 @@
 #include "engine/job.h"
 
+#include <algorithm>
+#include <thread>
+
 namespace spile {
+
+int Limits::threads_or_default() const {
+  constexpr int most_by_default = 4;
+  return threads > 0 ? threads : std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 1, most_by_default);
+}
 
 void settle_commit(Subscription& subscription) {
   subscription.committed = std::exchange(subscription.attempt, std::nullopt);
@@ -10,6 +18,14 @@ void settle_commit(Subscription& subscription) {
     subscription.may_overwrite = false;
     subscription.load.reset();
   }
+}
+
+void store_job(Catalog& catalog, Job& job) {
+  catalog.together([&] {
+    if (const auto stored = catalog.find<Subscription>(job.subscription.id))
+      job.subscription.schedule = stored->schedule;
+    catalog.put(job.subscription);
+  });
 }
 
 void inspect_target(Job& job, Target& target) {

@@ -14,6 +14,8 @@ namespace spile {
 struct Limits {
   int threads = 0;                       ///< 0: one for each core, up to four.
   std::int64_t max_rows_per_second = 0;  ///< 0: no limit.
+
+  [[nodiscard]] int threads_or_default() const;
 };
 
 /// A target that is opened when first needed.
@@ -64,6 +66,7 @@ struct Job {
 
   std::chrono::steady_clock::time_point began = std::chrono::steady_clock::now();
   JobRecord outcome{"delta"};
+  std::int64_t reached_version = 0;
   std::int64_t scanned = 0;  ///< Rows read from the object itself.
 
   /// Changes the subscription in the catalog and here.
@@ -75,6 +78,9 @@ struct Job {
 /// Looks at the target table, and learns from its position whether a commit that was cut off has happened. Decides
 /// whether the subscription needs a load or a repair because of what someone else did there. Stores nothing.
 void inspect_target(Job& job, Target& target);
+
+/// Stores the job's subscription, but for its schedule, which others change without the table's lock.
+void store_job(Catalog& catalog, Job& job);
 
 /// `subscription` after its attempted commit has happened.
 void settle_commit(Subscription& subscription);

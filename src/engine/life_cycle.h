@@ -46,5 +46,6 @@ void drop_subscription(Run& run, const std::string& name, bool force = false);
 std::string state_name(const Subscription& subscription);
 /// The stored connection that it reads through; empty if it has a URL of its own.
 std::string source_connection(Run& run, const Subscription& subscription);
+bool is_suspended(Run& run, const Subscription& subscription);
 
 }  // namespace spile

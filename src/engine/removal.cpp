@@ -56,6 +56,52 @@ void release_captures(Run& run, const std::string& source_id) {
   forget_unused(run, source_id, mismatch ? nullptr : &link);
 }
 
+Subscription as_declared(const Subscription& loaded) {
+  return {.id = loaded.id,
+          .name = loaded.name,
+          .object = loaded.object,
+          .is_of_view = loaded.is_of_view,
+          .definition = loaded.definition,
+          .sealed_target = loaded.sealed_target,
+          .target_location = loaded.target_location,
+          .target_table = loaded.target_table,
+          .may_overwrite = loaded.may_overwrite || loaded.committed || loaded.attempt,
+          .declaration = loaded.declaration,
+          .schedule = {.interval_seconds = loaded.schedule.interval_seconds}};
+}
+
+void tear_down(Run& run, const std::string& id, bool keeps_declaration, bool force) {
+  const auto stored = run.catalog().update<Subscription>(id, [&](Subscription& each) {
+    each.dropping = true;
+    each.resetting = keeps_declaration;
+  });
+  crash_point("drop.recorded");
+  try {
+    release_captures(run, stored.source_id);
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::cancelled) throw;
+    if (!force) {
+      throw Error(fmt("cannot remove the capture of {}: {}", stored.name, error.what()),
+                  "try again when the source can be reached; `spile drop --force` forgets the subscription and leaves "
+                  "the triggers");
+    }
+    forget_unused(run, stored.source_id, nullptr);
+  }
+  crash_point("drop.removed");
+  const bool cleaned = best_effort([&] {
+    const Endpoint endpoint = run.target_endpoint(stored);
+    if (endpoint.system == Endpoint::System::duckdb && !std::filesystem::exists(endpoint.address)) return;
+    const auto target = run.open_target(endpoint);
+    if (stored.load) target->drop_stage(stored.target_table, stored.load->stage);
+    if (!keeps_declaration) target->forget(stored.target_table, stored.id);
+  });
+  if (!cleaned && stored.committed)
+    run.context().notify(fmt("could not remove the position of {} from {}", stored.name, stored.target_location));
+  keep_rejected_values(run.duckdb(), stored.id, "none");
+  run.engine().board().set_chunks(id, {});
+  keeps_declaration ? run.catalog().put(as_declared(stored)) : run.catalog().erase<Subscription>(id);
+}
+
 }  // namespace
 
 std::vector<Subscription> find_subscriptions(Catalog& catalog, const Strings& names) {
@@ -79,45 +125,32 @@ std::vector<Subscription> find_subscriptions(Catalog& catalog, const Strings& na
 }
 
 void remove_subscription(Run& run, const Subscription& subscription, bool force) {
-  const auto stored =
-      run.catalog().update<Subscription>(subscription.id, [](Subscription& each) { each.dropping = true; });
-  crash_point("drop.recorded");
-  try {
-    release_captures(run, stored.source_id);
-  } catch (const Error& error) {
-    if (error.kind() == ErrorKind::cancelled) throw;
-    if (!force) {
-      throw Error(fmt("cannot remove the capture of {}: {}", stored.name, error.what()),
-                  "run `spile drop` again when the source can be reached; --force forgets the subscription and leaves "
-                  "the triggers");
-    }
-    forget_unused(run, stored.source_id, nullptr);
-  }
-  crash_point("drop.removed");
-  const bool cleaned = best_effort([&] {
-    const Endpoint endpoint = run.target_endpoint(stored);
-    if (endpoint.system == Endpoint::System::duckdb && !std::filesystem::exists(endpoint.address)) return;
-    const auto target = run.open_target(endpoint);
-    if (stored.load) target->drop_stage(stored.target_table, stored.load->stage);
-    target->forget(stored.target_table, stored.id);
+  tear_down(run, subscription.id, false, force);
+}
+
+void unload_subscription(Run& run, const Subscription& subscription) {
+  run.catalog().update<Subscription>(subscription.id, [&](Subscription& each) {
+    if (!each.declaration) each.declaration = {run.catalog().get<SourceRecord>(each.source_id).sealed_connection};
   });
-  if (!cleaned && stored.committed)
-    run.context().notify(fmt("could not remove the position of {} from {}", stored.name, stored.target_location));
-  keep_rejected_values(run.duckdb(), stored.id, "none");
-  run.catalog().erase<Subscription>(stored.id);
+  tear_down(run, subscription.id, true, false);
+}
+
+void undo_setup(Run& run, const Subscription& subscription) {
+  tear_down(run, subscription.id, subscription.dropping ? subscription.resetting : subscription.declaration.has_value(),
+            false);
 }
 
 void remove_leftovers(Run& run) {
   const auto is_leftover = [&](const Subscription& each) {
-    if (each.is_mirror || each.dropping) return each.dropping;
+    if (each.is_mirror || each.dropping || each.is_only_declared()) return each.dropping;
     return !each.committed && !each.attempt && (!each.load || each.load->ranges.empty()) &&
            largest_mirror_rows(run.catalog(), each.queue_id) <= settings().chunk_rows;
   };
   for (const Subscription& subscription : run.catalog().select<Subscription>(is_leftover)) {
     // A set-up that is still running holds its lock.
-    const auto table = run.engine().try_lock({table_lock(subscription.target_location, subscription.target_table)});
+    const auto table = run.engine().try_lock({table_lock(subscription)});
     const auto current = run.catalog().find<Subscription>(subscription.id);
-    if (table && current && is_leftover(*current)) best_effort([&] { remove_subscription(run, *current); });
+    if (table && current && is_leftover(*current)) best_effort([&] { undo_setup(run, *current); });
   }
   for (const SourceRecord& source : run.catalog().select<SourceRecord>())
     best_effort([&] { release_captures(run, source.id); });

@@ -15,6 +15,12 @@ std::vector<Subscription> find_subscriptions(Catalog& catalog, const Strings& na
 /// stays marked as dropping, unless `force`.
 void remove_subscription(Run& run, const Subscription& subscription, bool force = false);
 
+/// As remove_subscription(), but the subscription stays, as only declared, and so does its position in the target.
+void unload_subscription(Run& run, const Subscription& subscription);
+
+/// Takes back a set-up whose load came to nothing: one of the two above.
+void undo_setup(Run& run, const Subscription& subscription);
+
 /// Finishes, where it can, the removals and the undoing of set-ups that were cut off.
 void remove_leftovers(Run& run);
 

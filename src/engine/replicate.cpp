@@ -9,6 +9,7 @@
 #include "engine/queue.h"
 #include "engine/removal.h"
 #include "engine/setup.h"
+#include "engine/supervision.h"
 #include "engine/sync.h"
 #include "engine/view/definition.h"
 #include "engine/view/mirrors.h"
@@ -23,7 +24,7 @@ Endpoint target_endpoint(const Run& run, const ReplicateRequest& request) {
 /// Notes the error. A first load with nothing to resume is undone, so that it leaves no triggers behind.
 void record_failure(Run& run, const Job& job, const Error& error) {
   auto stored = run.catalog().find<Subscription>(job.subscription.id);
-  if (!stored) return;
+  if (!stored || stored->is_only_declared()) return;
   const bool is_large = stored->load && stored->load->ranges.size() > 1;
   const bool resumable = (job.has_staged_chunks && (error.kind() != ErrorKind::failed || is_large)) ||
                          largest_mirror_rows(run.catalog(), stored->queue_id) > settings().chunk_rows;
@@ -36,7 +37,7 @@ void record_failure(Run& run, const Job& job, const Error& error) {
   Context context = run.context();
   context.cancellation = {};
   Run uncancelled(run.engine(), std::move(context));
-  remove_subscription(uncancelled, *stored);
+  undo_setup(uncancelled, *stored);
 }
 
 void run_jobs(SourceLink& source, TargetLink& target, std::list<Job>& jobs, const Limits& limits) {
@@ -67,29 +68,27 @@ void drain_anyway(SourceLink& source) {
 }
 
 ObjectOutcome outcome_of(const Job& job) {
-  return {job.subscription.object.name, job.subscription.name, job.outcome, job.scanned, job.error};
+  return {job.subscription.object.name, job.subscription.name, job.outcome, job.scanned, job.error,
+          job.reached_version};
 }
 
-}  // namespace
-
-std::vector<ObjectOutcome> replicate(Run& run, const ReplicateRequest& request) {
-  SourceLink source(run, request.source);
-  TargetLink target(run, target_endpoint(run, request));
+Setup checked_setup(SourceLink& source, const std::function<Setup()>& plan) {
   {
     const auto lock = source.lock();
     source.check_marker();
   }
-  Setup setup;
   try {
-    setup = plan_request(source, target, request);
+    return plan();
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::usage) drain_anyway(source);
     throw;
   }
-  remove_leftovers(run);
-  record_jobs(source, setup.jobs);
-  run_jobs(source, target, setup.jobs, request.limits);
+}
 
+/// For jobs whose subscriptions are stored.
+std::vector<ObjectOutcome> run_setup(SourceLink& source, TargetLink& target, Setup& setup, const Limits& limits) {
+  Run& run = source.run();
+  run_jobs(source, target, setup.jobs, limits);
   std::vector<ObjectOutcome> outcomes;
   for (const Job& job : setup.jobs) outcomes.push_back(outcome_of(job));
   for (const Job& job : setup.refused) {
@@ -102,22 +101,52 @@ std::vector<ObjectOutcome> replicate(Run& run, const ReplicateRequest& request) 
     const auto lock = source.lock();
     trim_queues(run, source.id());
   }
-  remove_leftovers(run);
   return outcomes;
 }
 
+std::vector<ObjectOutcome> record_and_run(SourceLink& source, TargetLink& target, Setup& setup, const Limits& limits) {
+  remove_leftovers(source.run());
+  record_jobs(source, setup.jobs);
+  std::vector<ObjectOutcome> outcomes = run_setup(source, target, setup, limits);
+  remove_leftovers(source.run());
+  return outcomes;
+}
+
+}  // namespace
+
+std::vector<ObjectOutcome> replicate(Run& run, const ReplicateRequest& request) {
+  SourceLink source(run, request.source);
+  TargetLink target(run, target_endpoint(run, request));
+  Setup setup = checked_setup(source, [&] { return plan_request(source, target, request); });
+  std::vector<Subscription> subscriptions;
+  for (const Job& job : setup.jobs) subscriptions.push_back(job.subscription);
+  return supervise(run, subscriptions, Trigger::command, request.limits,
+                   [&](const Limits& limits) { return record_and_run(source, target, setup, limits); });
+}
+
+std::vector<ObjectOutcome> replicate_stored(Run& run, const std::vector<Subscription>& subscriptions,
+                                            bool reads_definitions, const Limits& limits) {
+  SourceLink source(run, subscriptions[0]);
+  TargetLink target(run, run.target_endpoint(subscriptions[0]));
+  Setup setup = checked_setup(source, [&] { return plan_stored(source, target, subscriptions, reads_definitions); });
+  if (reads_definitions) return record_and_run(source, target, setup, limits);
+  for (Job& job : setup.jobs) store_job(run.catalog(), job);
+  return run_setup(source, target, setup, limits);
+}
+
 void repair(Run& run, const std::string& subscription_id, const Limits& limits) {
-  const auto stored = run.catalog().get<Subscription>(subscription_id);
-  const auto table = run.engine().lock({table_lock(stored.target_location, stored.target_table)}, run.cancellation());
-  SourceLink source(run, run.catalog().get<SourceRecord>(stored.source_id));
-  TargetLink target(run, run.target_endpoint(stored));
-  std::list<Job> jobs;
-  Job& job = jobs.emplace_back(run.catalog().get<Subscription>(subscription_id));
-  inspect_target(job, target.target());
-  job.subscription.needs_repair = true;
-  run.catalog().put(job.subscription);
-  run_jobs(source, target, jobs, limits);
-  if (job.error) throw Error(*job.error);
+  auto subscription = run.catalog().get<Subscription>(subscription_id);
+  {
+    const auto lock = run.engine().lock({table_lock(subscription)}, run.cancellation());
+    subscription = run.catalog().update<Subscription>(subscription_id, [](Subscription& each) {
+      // Settling a commit that was cut off would take the repair for done.
+      each.attempt.reset();
+      each.needs_repair = true;
+    });
+  }
+  for (const ObjectOutcome& outcome : replicate_stored(run, {subscription}, false, limits)) {
+    if (outcome.error) throw Error(*outcome.error);
+  }
 }
 
 std::vector<ObjectPreview> preview(Run& run, const ReplicateRequest& request) {

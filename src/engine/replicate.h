@@ -35,10 +35,16 @@ struct ObjectOutcome {
   JobRecord job;
   std::int64_t scanned = 0;
   std::optional<Error> error;
+  std::int64_t version = 0;  ///< That the target is current at.
 };
 
 /// Makes the subscriptions that are missing, and brings all of them up to date.
 std::vector<ObjectOutcome> replicate(Run& run, const ReplicateRequest& request);
+
+/// The same for stored subscriptions of one source and one target, and not as a job of its own. `reads_definitions`:
+/// look at the dictionary and the CDS texts again, which a load needs.
+std::vector<ObjectOutcome> replicate_stored(Run& run, const std::vector<Subscription>& subscriptions,
+                                            bool reads_definitions, const Limits& limits);
 
 /// Brings a subscription up to date by comparing its target with its source, or throws.
 void repair(Run& run, const std::string& subscription_id, const Limits& limits);

@@ -29,6 +29,11 @@ Engine::Claim Engine::lock(const Strings& names, const Cancellation& cancellatio
   }
 }
 
+bool Engine::is_locked(const std::string& name) {
+  const std::scoped_lock lock(mutex_);
+  return locked_.contains(name);
+}
+
 Engine::Claim Engine::hold(const std::string& queue_id, std::int64_t version) {
   const std::scoped_lock lock(mutex_);
   return {this, [this, entry = holds_.emplace(queue_id, version)](void*) {

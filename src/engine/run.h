@@ -11,6 +11,7 @@
 
 #include "base/cancellation.h"
 #include "driver/endpoint.h"
+#include "engine/admission.h"
 #include "engine/job_board.h"
 #include "workspace/workspace.h"
 
@@ -32,6 +33,7 @@ class Engine {
   [[nodiscard]] Workspace& workspace() const { return workspace_; }
 
   JobBoard& board() { return board_; }
+  Admission& admission() { return admission_; }
 
   /// Releases what it holds when the last copy is dropped.
   using Claim = std::shared_ptr<void>;
@@ -40,6 +42,7 @@ class Engine {
   Claim lock(const Strings& names, const Cancellation& cancellation);
   /// Null if one of them is locked.
   Claim try_lock(const Strings& names);
+  bool is_locked(const std::string& name);
 
   /// Keeps a queue's records after `version`, short of the queue's limit.
   Claim hold(const std::string& queue_id, std::int64_t version);
@@ -48,6 +51,7 @@ class Engine {
  private:
   Workspace& workspace_;
   JobBoard board_;
+  Admission admission_;
   std::mutex mutex_;
   std::condition_variable released_;
   std::set<std::string> locked_;
@@ -68,6 +72,11 @@ class Run {
   /// DuckDB starts at the first call of either.
   duck::Database& database();
   duck::Connection& duckdb();
+  /// For a run that lives long. Nothing that came from those two may be in use.
+  void release_database() {
+    connection_.reset();
+    lease_.reset();
+  }
 
   /// `connection` is a URL or the name of a stored one.
   [[nodiscard]] Endpoint endpoint(const std::string& connection) const;
@@ -85,6 +94,9 @@ class Run {
 
 /// The lock that a job holds on its target table.
 std::string table_lock(const std::string& target_location, const ObjectName& table);
+inline std::string table_lock(const Subscription& subscription) {
+  return table_lock(subscription.target_location, subscription.target_table);
+}
 
 /// A table in DuckDB's memory, or its spill files, that all connections see and that is dropped with this object.
 class ScratchTable {

@@ -2,18 +2,11 @@
 
 #include <algorithm>
 #include <atomic>
-#include <thread>
 
 #include "base/duck_bridge.h"
 #include "base/settings.h"
 
 namespace spile {
-
-int Scanner::threads() const {
-  constexpr int most_by_default = 4;
-  return limits_.threads > 0 ? limits_.threads
-                             : std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 1, most_by_default);
-}
 
 Strings Scanner::split(const Selection& selection) {
   return local_rows_.empty() ? link_.source().split(selection, settings().chunk_rows) : Strings{"true"};
@@ -23,12 +16,28 @@ std::int64_t Scanner::scan(const std::string& label, const Selection& selection,
                            const std::vector<std::size_t>& indexes,
                            const std::function<void(const ScannedRange&)>& consume) {
   const Context& context = link_.run().context();
+  JobBoard& board = link_.run().engine().board();
+  if (!loaded_id_.empty()) {
+    std::vector<ChunkProgress> chunks(ranges.size(), {.status = "LOADED"});
+    for (const std::size_t index : indexes) chunks[index] = {};
+    board.set_chunks(loaded_id_, std::move(chunks));
+  }
+  const auto show = [&](std::size_t index, const char* status, std::int64_t count,
+                        std::chrono::steady_clock::time_point since) {
+    if (loaded_id_.empty()) return;
+    board.update_chunk(
+        loaded_id_, index,
+        {count, status, std::chrono::duration<double>(std::chrono::steady_clock::now() - since).count()});
+  };
+  const auto began = std::chrono::steady_clock::now();
   if (!local_rows_.empty()) {
-    if (!indexes.empty())
-      consume({0, 0, fmt("(SELECT *, CAST(NULL AS VARCHAR) AS problem FROM {})", local_rows_), context.cancellation});
+    if (indexes.empty()) return 0;
+    const std::int64_t count = link_.run().duckdb().integer("SELECT count(*) FROM " + local_rows_);
+    show(0, "LOADING", count, began);
+    consume({0, 0, fmt("(SELECT *, CAST(NULL AS VARCHAR) AS problem FROM {})", local_rows_), context.cancellation});
+    show(0, "LOADED", count, began);
     return 0;
   }
-  const auto began = std::chrono::steady_clock::now();
   const std::int64_t expected = ranges.size() > 1 ? std::ssize(indexes) * settings().chunk_rows : 0;
   std::atomic<std::int64_t> rows = 0;
   std::atomic<std::size_t> next = 0;
@@ -47,8 +56,14 @@ std::int64_t Scanner::scan(const std::string& label, const Selection& selection,
     for (std::size_t at = next++; at < indexes.size(); at = next++) {
       cancellation.check();
       const auto reader = source.read(selection, ranges[indexes[at]]);
-      const duck::Input input(*reader, on_rows);
+      const auto range_began = std::chrono::steady_clock::now();
+      std::int64_t range_rows = 0;
+      const duck::Input input(*reader, [&](std::size_t count) {
+        show(indexes[at], "LOADING", range_rows += static_cast<std::int64_t>(count), range_began);
+        on_rows(count);
+      });
       consume({worker, indexes[at], input.relation(), cancellation});
+      show(indexes[at], "LOADED", range_rows, range_began);
     }
   });
   return rows;

@@ -25,9 +25,12 @@ class Scanner {
   Scanner(SourceLink& link, Limits limits, std::string local_rows = {})
       : link_(link), limits_(limits), local_rows_(std::move(local_rows)) {}
 
-  [[nodiscard]] int threads() const;
+  [[nodiscard]] int threads() const { return limits_.threads_or_default(); }
 
   Strings split(const Selection& selection);
+
+  /// Shows the ranges of later scans on the board, as the chunks of this subscription's load.
+  void show_as_load(std::string subscription_id) { loaded_id_ = std::move(subscription_id); }
 
   /// Hands `consume` the ranges that `indexes` choose, and returns the number of rows read.
   std::int64_t scan(const std::string& label, const Selection& selection, const Strings& ranges,
@@ -37,6 +40,7 @@ class Scanner {
   SourceLink& link_;
   Limits limits_;
   std::string local_rows_;
+  std::string loaded_id_;
 };
 
 }  // namespace spile

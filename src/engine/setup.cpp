@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/settings.h"
+#include "engine/expressions.h"
 #include "engine/objects.h"
 #include "engine/removal.h"
 #include "engine/view/definition.h"
@@ -38,6 +39,34 @@ std::string assignments(const std::map<std::string, std::string>& values) {
   return join(values, ", ", [](const auto& each) { return each.first + "=" + each.second; });
 }
 
+void check_ownership(const Job& job) {
+  const Subscription& subscription = job.subscription;
+  const TargetTable& table = job.target;
+  if (subscription.may_overwrite || !table.exists) return;
+  const bool foreign = table.position && table.position->subscription_id != subscription.id;
+  if (foreign && table.has_rows) {
+    throw Error(fmt("the target table {} holds the rows of another subscription or workspace", table.name.display()),
+                "take it over with --reload, empty it with TRUNCATE, or choose another with --table");
+  }
+  if (subscription.needs_load && table.has_rows) {
+    throw Error(fmt("the target table {} holds rows that this subscription did not write", table.name.display()),
+                "replace them with --reload, empty the table with TRUNCATE, or choose another with --table");
+  }
+}
+
+/// `plan` may refuse the job.
+void add_job(Setup& setup, Subscription subscription, const std::function<void(Job&)>& plan) {
+  Job job{std::move(subscription)};
+  try {
+    plan(job);
+    setup.jobs.push_back(std::move(job));
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::failed && error.kind() != ErrorKind::locked) throw;
+    job.error = error;
+    setup.refused.push_back(std::move(job));
+  }
+}
+
 class RequestPlanner {
  public:
   RequestPlanner(SourceLink& source, TargetLink& target, const ReplicateRequest& request)
@@ -67,17 +96,30 @@ class RequestPlanner {
 
     Setup setup{run_.engine().lock(locks, run_.cancellation())};
     for (std::size_t index = 0; index < objects.size(); ++index) {
-      Job job{.subscription = subscription_for(objects[index].name, tables[index])};
-      try {
-        plan_job(job, objects[index]);
-        setup.jobs.push_back(std::move(job));
-      } catch (const Error& error) {
-        if (error.kind() != ErrorKind::failed && error.kind() != ErrorKind::locked) throw;
-        job.error = error;
-        setup.refused.push_back(std::move(job));
-      }
+      add_job(setup, subscription_for(objects[index].name, tables[index]),
+              [&](Job& job) { plan_job(job, objects[index]); });
     }
     return setup;
+  }
+
+  void plan_job(Job& job, const FoundObject& object) {
+    Subscription& subscription = job.subscription;
+    inspect_target(job, target_.target());
+    const Subscription old = subscription;
+    const Table table = define(job, object);
+    if (request_.reload) {
+      subscription.needs_load = true;
+      subscription.may_overwrite = true;
+    } else if (old.committed || old.declaration) {
+      check_unchanged(old, job, table);
+    }
+    check_ownership(job);
+    job.plan = make_plan(table, subscription, job.target, target_.target());
+    if (subscription.needs_load) {
+      for (const Table& captured : captured_tables(job)) source_.source().capturer().check(captured);
+    }
+    subscription.reads = column_names(job.plan.reads);
+    if (!request_.target.empty()) subscription.sealed_target = run_.seal(request_.target, subscription.sealed_target);
   }
 
  private:
@@ -120,8 +162,8 @@ class RequestPlanner {
              (any_case ? same_name(each.target_table.quoted(), table.quoted()) : each.target_table == table);
     });
     if (!stored.empty() && stored[0].dropping) {
-      remove_subscription(run_, stored[0]);
-      stored.clear();
+      undo_setup(run_, stored[0]);
+      return subscription_for(object, table);
     }
     Subscription subscription = stored.empty() ? Subscription{.id = random_hex(12),
                                                               .object = object,
@@ -200,7 +242,12 @@ class RequestPlanner {
     Definition& definition = subscription.definition;
     definition.where = trim(request_.where.value_or(definition.where));
     definition.stored_types = request_.stored_types.value_or(definition.stored_types);
-    return object.is_view ? define_view(job, object.name) : define_table(definition, object.name);
+    if (request_.columns && !same_names(*request_.columns, definition.columns)) definition.outputs.clear();
+    if (request_.where) definition.condition = {};
+    Table table = object.is_view ? define_view(job, object.name) : define_table(definition, object.name);
+    if (!definition.outputs.empty() || !definition.condition.sql.empty())
+      bind_expressions(run_.duckdb(), definition, table);
+    return table;
   }
 
   /// Throws unless the subscription stays what it was.
@@ -214,18 +261,20 @@ class RequestPlanner {
     };
     const Definition& was = old.definition;
     const Definition& is = now.definition;
-    const std::string old_source = run_.catalog().get<SourceRecord>(old.source_id).location;
-    const Strings old_key = run_.catalog().get<Queue>(old.queue_id).table.key;
+    const std::string old_source = old.is_only_declared() ? SourceLink(run_, old).endpoint().location
+                                                          : run_.catalog().get<SourceRecord>(old.source_id).location;
+    const Strings old_key = old.is_only_declared() ? table.key : run_.catalog().get<Queue>(old.queue_id).table.key;
     const auto types = [](const Definition& definition) { return definition.stored_types ? "stored" : "converted"; };
     compare("source", old_source == source_.endpoint().location, old_source, source_.endpoint().location);
     compare("object", old.object == now.object, old.object.display(), now.object.display());
     compare("client", was.client == is.client, was.client, is.client);
     compare("columns", same_names(was.columns, is.columns), join(was.columns, ","), join(is.columns, ","));
     compare("filter", same_filter(was.where, is.where, table), was.where, is.where);
+    compare("condition", was.condition.sql == is.condition.sql, was.condition.sql, is.condition.sql);
     compare("types", was.stored_types == is.stored_types, types(was), types(is));
     compare("parameters", was.parameters == is.parameters, assignments(was.parameters), assignments(is.parameters));
     compare("session values", was.session == is.session, assignments(was.session), assignments(is.session));
-    if (old.is_of_view && job.view) {
+    if (old.is_of_view && job.view && !old.is_only_declared() && !is.schema_changes) {
       const auto old_view = run_.catalog().get<View>(old.queue_id);
       if (differences.empty() && old_view.text_digest != job.view->view.text_digest)
         differences = changed_texts(old_view, job.view->view);
@@ -237,41 +286,6 @@ class RequestPlanner {
     throw Error(fmt("this differs from the subscription {}, which writes the table {}:{}", old.name,
                     old.target_table.name, join(differences, "")),
                 "--reload accepts the change and loads the table again; --table makes another subscription", kind);
-  }
-
-  static void check_ownership(const Job& job) {
-    const Subscription& subscription = job.subscription;
-    const TargetTable& table = job.target;
-    if (subscription.may_overwrite || !table.exists) return;
-    const bool foreign = table.position && table.position->subscription_id != subscription.id;
-    if (foreign && table.has_rows) {
-      throw Error(fmt("the target table {} holds the rows of another subscription or workspace", table.name.display()),
-                  "take it over with --reload, empty it with TRUNCATE, or choose another with --table");
-    }
-    if (subscription.needs_load && table.has_rows) {
-      throw Error(fmt("the target table {} holds rows that this subscription did not write", table.name.display()),
-                  "replace them with --reload, empty the table with TRUNCATE, or choose another with --table");
-    }
-  }
-
-  void plan_job(Job& job, const FoundObject& object) {
-    Subscription& subscription = job.subscription;
-    inspect_target(job, target_.target());
-    const Subscription old = subscription;
-    const Table table = define(job, object);
-    if (request_.reload) {
-      subscription.needs_load = true;
-      subscription.may_overwrite = true;
-    } else if (old.committed) {
-      check_unchanged(old, job, table);
-    }
-    check_ownership(job);
-    job.plan = make_plan(table, subscription, job.target, target_.target());
-    if (subscription.needs_load) {
-      for (const Table& captured : captured_tables(job)) source_.source().capturer().check(captured);
-    }
-    subscription.reads = column_names(job.plan.reads);
-    if (!request_.target.empty()) subscription.sealed_target = run_.seal(request_.target, subscription.sealed_target);
   }
 
   Run& run_;
@@ -288,6 +302,41 @@ Setup plan_request(SourceLink& source, TargetLink& target, const ReplicateReques
   return RequestPlanner(source, target, request).plan();
 }
 
+void plan_subscription(SourceLink& source, TargetLink& target, Job& job, bool reload) {
+  const ReplicateRequest request{.reload = reload};
+  RequestPlanner(source, target, request).plan_job(job, {job.subscription.object, job.subscription.is_of_view});
+}
+
+Setup plan_stored(SourceLink& source, TargetLink& target, const std::vector<Subscription>& subscriptions,
+                  bool reads_definitions) {
+  Run& run = source.run();
+  Strings locks;
+  for (const Subscription& subscription : subscriptions) locks.push_back(table_lock(subscription));
+  Setup setup{run.engine().lock(locks, run.cancellation())};
+  const ReplicateRequest request;
+  RequestPlanner planner(source, target, request);
+  for (const Subscription& wanted : subscriptions) {
+    auto stored = run.catalog().find<Subscription>(wanted.id);
+    if (!stored || stored->dropping || stored->is_only_declared() != wanted.is_only_declared()) continue;
+    add_job(setup, std::move(*stored), [&](Job& job) {
+      if (!reads_definitions) {
+        inspect_target(job, target.target());
+        check_ownership(job);
+        return;
+      }
+      try {
+        planner.plan_job(job, {job.subscription.object, job.subscription.is_of_view});
+      } catch (const Error& error) {
+        // Nobody has typed anything now.
+        if (error.kind() != ErrorKind::usage) throw;
+        throw Error(error.what(), fmt("ALTER REMOTE SUBSCRIPTION {} REFRESH DEFINITION accepts its object as it is now",
+                                      quote_name(wanted.name)));
+      }
+    });
+  }
+  return setup;
+}
+
 std::vector<Table> captured_tables(const Job& job) {
   return job.view ? job.view->source_tables : std::vector{job.plan.table};
 }
@@ -302,11 +351,12 @@ void record_jobs(SourceLink& source, std::list<Job>& jobs) {
     for (Job& job : jobs) {
       Subscription& subscription = job.subscription;
       const std::string queue_id = job.view ? record_view(source, *job.view) : source.record_queue(job.plan.table);
+      if (subscription.is_only_declared()) subscription.queued_at = subscription.current_at = wall_clock_seconds();
       // A view whose tables have other types is another view, and its queue knows nothing of what the target has.
       if (subscription.committed && subscription.queue_id != queue_id) subscription.needs_repair = true;
       subscription.source_id = source.id();
       subscription.queue_id = queue_id;
-      catalog.put(subscription);
+      store_job(catalog, job);
     }
   });
 }

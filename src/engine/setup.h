@@ -18,6 +18,15 @@ struct Setup {
 /// job.
 Setup plan_request(SourceLink& source, TargetLink& target, const ReplicateRequest& request);
 
+/// The same for subscriptions as they are stored, of one source and one target; it leaves out those that have been
+/// dropped or reset since. Without `reads_definitions` it trusts what the workspace knows of their objects, and the
+/// jobs have no plans yet.
+Setup plan_stored(SourceLink& source, TargetLink& target, const std::vector<Subscription>& subscriptions,
+                  bool reads_definitions);
+
+/// Plans the job for its subscription, which need not be stored, or throws. The caller holds the table's lock.
+void plan_subscription(SourceLink& source, TargetLink& target, Job& job, bool reload);
+
 /// The job's table, or those that its view reads.
 std::vector<Table> captured_tables(const Job& job);
 

@@ -31,6 +31,12 @@ SourceLink::SourceLink(Run& run, const SourceRecord& record)
   }
 }
 
+SourceLink::SourceLink(Run& run, const Subscription& subscription)
+    : SourceLink(subscription.is_only_declared()
+                     ? SourceLink(run, run.workspace().secrets().open(
+                                           subscription.declaration.value_or(Declaration()).sealed_source))
+                     : SourceLink(run, run.catalog().get<SourceRecord>(subscription.source_id))) {}
+
 Source& SourceLink::source() {
   if (!source_) source_ = open_source(endpoint_, run_.cancellation());
   return *source_;

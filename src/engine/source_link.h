@@ -16,6 +16,7 @@ class SourceLink {
   /// For a URL or a stored connection, which the workspace need not know yet. Connects when first needed.
   SourceLink(Run& run, std::string connection);
   SourceLink(Run& run, const SourceRecord& record);
+  SourceLink(Run& run, const Subscription& subscription);
 
   [[nodiscard]] Run& run() const { return run_; }
   [[nodiscard]] const Endpoint& endpoint() const { return endpoint_; }

@@ -102,6 +102,7 @@ class Synchronizer {
       prepare(job);
     } else if (job.subscription.needs_load) {
       refuse_own_table(job);
+      scanner.show_as_load(job.subscription.id);
       load(run_, job, queue, drained.version, scanner, target_);
     } else {
       compare(job, queue, drained.version, scanner);

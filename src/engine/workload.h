@@ -14,12 +14,6 @@ inline constexpr const char* scheduled_application = "_SYS_REMOTE_REPLICATION_AB
 inline constexpr const char* initial_load_application = "_SYS_REMOTE_REPLICATION_ABAP_INITIAL_LOAD";
 inline constexpr const char* manual_application = "_SYS_REMOTE_REPLICATION_ABAP_MANUAL_DELTA_LOAD";
 
-/// In percent of what Spile's machine or container has.
-struct MachineLoad {
-  double cpu = 0;
-  double memory = 0;
-};
-
 /// A threshold is met when the load is at least that; 100 never is.
 struct Thresholds {
   int cpu = 100;

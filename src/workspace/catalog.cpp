@@ -45,7 +45,7 @@ STORED(Tracking, mode, type, time, sequence)
 STORED(StoredConnection, id, sealed_url, adapter, sealed_credential, client, cds_paths, suspended)
 STORED(VirtualTable, id, name, connection, object, is_view, parameters, session)
 STORED(WorkloadRule, id, name, class_name, properties, wildcard, enabled)
-STORED(Output, sql, name)
+STORED(Output, sql, name, reads, bound, type)
 STORED(SourceRecord, id, sealed_connection, location, home_schema, version, token, has_marker, attempt_version,
        attempt_token, workspace_path, workspace_inode)
 STORED(Queue, id, source_id, table, epoch, floor, fingerprint, removed, needs_new_log, upkept)

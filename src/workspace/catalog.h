@@ -29,6 +29,12 @@ class Catalog {
     return found == records<Record>().end() ? std::nullopt : std::optional(found->second);
   }
 
+  /// As find(), without the copy.
+  template <typename Record>
+  void look_at(const std::string& id, const std::function<void(const Record&)>& visit) {
+    amend<Record>(id, visit);
+  }
+
   template <typename Record>
   Record get(const std::string& id) {
     auto record = find<Record>(id);

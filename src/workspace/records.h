@@ -98,8 +98,10 @@ struct View {
 struct Output {
   std::string sql;   ///< An expression in DuckDB's SQL over the object's columns, or * for all of them.
   std::string name;  ///< May be empty for a plain column.
-
-  bool operator==(const Output&) const = default;
+  /// The rest is as of when the object was last described. A plain column has only `reads`.
+  Strings reads;
+  std::string bound;  ///< `sql` over converted_field() of each.
+  Type type;
 };
 
 /// What the user asked for. Names are exact.
@@ -114,7 +116,7 @@ struct Definition {
   std::map<std::string, std::string> parameters;
   std::map<std::string, std::string> session;
   std::vector<Output> outputs;  ///< Instead of `columns`, where some are renamed or computed.
-  std::string condition;        ///< In DuckDB's SQL: the part of a filter that `where` cannot say.
+  Output condition;             ///< The part of a filter that `where` cannot say.
   Tracking tracking;
   bool schema_changes = false;  ///< A table that the user made may be altered, and a view's text may change.
 };
@@ -201,6 +203,8 @@ struct Subscription {
   double queued_at = 0;  ///< When its initial load was asked for.
   Schedule schedule;
   Totals totals;
+
+  [[nodiscard]] bool is_only_declared() const { return queue_id.empty(); }
 
   /// The queue must keep the records after this version.
   [[nodiscard]] std::int64_t held_version() const {

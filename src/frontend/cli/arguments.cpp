@@ -175,6 +175,10 @@ void declare_commands(CLI::App& app, Invocation& invocation) {
   describe.cds_paths();
 
   declare_cds(command("cds", "ABAP CDS views"));
+  command("serve", "Run the schedules of remote subscriptions until Ctrl-C or SIGTERM")
+      .option<int>("--jobs", "The most scheduled jobs at once (default: 4)", "N")
+      ->check(CLI::Range(1, 64));
+
   declare_connection(command("connection", "Stored connections"));
   declare_capture(command("capture", "Spile's triggers and logs in a source"));
 

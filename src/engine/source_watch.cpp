@@ -1,0 +1,67 @@
+#include "engine/source_watch.h"
+
+#include <algorithm>
+
+#include "engine/machine.h"
+#include "engine/queue.h"
+
+namespace spile {
+namespace {
+
+/// Its own, and those of a view's mirrors.
+Strings feeding_queues(Catalog& catalog, const Subscription& subscription) {
+  Strings ids = {subscription.queue_id};
+  catalog.look_at<View>(subscription.queue_id, [&](const View& view) {
+    for (const MirrorUse& use : view.mirrors)
+      catalog.look_at<Subscription>(use.mirror_id, [&](const Subscription& mirror) { ids.push_back(mirror.queue_id); });
+  });
+  return ids;
+}
+
+}  // namespace
+
+std::optional<double> SourceWatch::look(double since) {
+  const std::scoped_lock lock(mutex_);
+  const double now = schedule_time();
+  if (looked_at_ >= since && looked_at_ <= now) return began_at_;
+  looked_at_ = now;
+  began_at_.reset();
+  const bool worked = best_effort([&] {
+    const auto record = run_.catalog().get<SourceRecord>(source_id_);
+    if (!link_ || link_->endpoint().address != SourceLink(run_, record).endpoint().address)
+      link_ = std::make_unique<SourceLink>(run_, record);
+    const auto source_lock = link_->lock();
+    Drained drained = drain(*link_);
+    if (drained.version != record.version) trim_queues(run_, source_id_);
+    began_at_ = drained.began_at;
+    failures_ = std::move(drained.failures);
+  });
+  if (!worked) link_.reset();
+  run_.release_database();
+  return began_at_;
+}
+
+SourceWatch::Mark SourceWatch::mark(const Subscription& subscription) {
+  Catalog& catalog = run_.catalog();
+  Mark mark;
+  catalog.look_at<SourceRecord>(source_id_, [&](const SourceRecord& source) { mark.version = source.version; });
+  for (const std::string& id : feeding_queues(catalog, subscription)) {
+    catalog.look_at<Queue>(
+        id, [&](const Queue& queue) { mark.queues += fmt("{} {} {};", id, queue.epoch, queue.table.shape); });
+  }
+  return mark;
+}
+
+bool SourceWatch::is_quiet(const Subscription& subscription, const Mark& mark) {
+  if (subscription.needs_load || subscription.needs_repair || this->mark(subscription).queues != mark.queues)
+    return false;
+  Catalog& catalog = run_.catalog();
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::all_of(feeding_queues(catalog, subscription), [&](const std::string& id) {
+    bool is_trimmed = true;
+    catalog.look_at<Queue>(id, [&](const Queue& queue) { is_trimmed = queue.floor > mark.version; });
+    return !is_trimmed && !failures_.contains(id) && catalog.versions(id, mark.version, last_version).empty();
+  });
+}
+
+}  // namespace spile
