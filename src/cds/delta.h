@@ -25,8 +25,8 @@ std::string full_sql(const Plan& plan, const TableStates& tables);
 
 /// How to find what a change did to a view.
 struct Delta {
-  Strings statements;   ///< To run in order; they make temporary tables.
-  Strings temporaries;  ///< Those tables, to drop afterwards.
+  /// To run in order, on a connection of their own: they leave temporary tables and variables behind.
+  Strings statements;
   /// A temporary table of distinct view keys, which holds every key whose rows may have changed.
   std::string keys;
   /// A temporary table of all rows that the view has for those keys after the change.
@@ -34,7 +34,7 @@ struct Delta {
 };
 
 /// Empty if this change needs the whole view recomputed. For a view that reads the date, the caller must know that the
-/// date is still the one that its rows were computed on. The statements also set variables, named cds_bounds_N.
+/// date is still the one that its rows were computed on.
 std::optional<Delta> delta_sql(const Plan& plan, const TableStates& tables);
 
 /// For users: how a change to `table`, one of the plan's, is followed.

@@ -1,5 +1,7 @@
 #include "engine/verify.h"
 
+#include <set>
+
 #include "engine/compare.h"
 #include "engine/queue.h"
 #include "engine/removal.h"
@@ -110,14 +112,20 @@ class Check {
 };
 
 /// Each mirror is compared with its table, and the target with the view as recomputed from the corrected mirrors.
-void verify_view(Run& run, const Subscription& subscription, const VerifyRequest& request, Verdict& verdict) {
+/// `equal_mirrors` are those that need not be read again.
+void verify_view(Run& run, const Subscription& subscription, const VerifyRequest& request,
+                 std::set<std::string>& equal_mirrors, Verdict& verdict) {
   const auto view = run.catalog().get<View>(subscription.queue_id);
   Check check(run, subscription, request.limits, request.where);
   MirrorChanges corrections;
   for (const MirrorUse& use : view.mirrors) {
+    if (equal_mirrors.contains(use.mirror_id)) continue;
     Check mirror(run, run.catalog().get<Subscription>(use.mirror_id), request.limits, {});
     const std::int64_t differences = mirror.compare().differences();
-    if (differences == 0) continue;
+    if (differences == 0) {
+      equal_mirrors.insert(use.mirror_id);
+      continue;
+    }
     mirror.add_correction(corrections);
     run.context().notify(fmt("{}: the mirror of {} differs from the source in {} of its rows{}", subscription.name,
                              use.table, with_commas(differences), request.repair ? "" : "; --repair puts it right"));
@@ -132,11 +140,12 @@ void verify_view(Run& run, const Subscription& subscription, const VerifyRequest
 
 std::vector<Verdict> verify(Run& run, const VerifyRequest& request) {
   std::vector<Verdict> verdicts;
+  std::set<std::string> equal_mirrors;
   for (const Subscription& subscription : find_subscriptions(run.catalog(), request.names)) {
     Verdict& verdict = verdicts.emplace_back(subscription.name);
     try {
       if (subscription.is_of_view) {
-        verify_view(run, subscription, request, verdict);
+        verify_view(run, subscription, request, equal_mirrors, verdict);
       } else {
         verdict = Check(run, subscription, request.limits, request.where).compare();
       }

@@ -89,7 +89,7 @@ bool add_reactions(const Node& node, const std::string& table, Strings& reaction
 }  // namespace
 
 std::string full_sql(const Plan& plan, const TableStates& tables) {
-  sql::Script script("");
+  sql::Script script;
   sql::Reader reader(plan, tables, script);
   return script.complete(view_query(plan, sql::simplify(plan), reader, {}));
 }
@@ -101,7 +101,7 @@ std::optional<Delta> delta_sql(const Plan& plan, const TableStates& tables) {
   if (plan.reads_time || plan.key.empty() || std::ranges::any_of(plan.tables, recomputes)) return std::nullopt;
 
   const sql::Tree tree = sql::simplify(plan);
-  sql::Script script("cds_delta_" + digest(plan.name, 8));
+  sql::Script script;
   sql::Reader reader(plan, tables, script);
   sql::ChangeFinder finder(tables, reader, script);
 
@@ -117,9 +117,8 @@ std::optional<Delta> delta_sql(const Plan& plan, const TableStates& tables) {
   Delta delta;
   delta.keys = script.store(fmt("SELECT {} FROM {}", renamed(key_columns, key_fields), keys.keys));
   delta.rows = script.store(view_query(plan, tree, reader, {keys}));
-  if (script.statements().size() > max_statements) return std::nullopt;
   delta.statements = script.statements();
-  delta.temporaries = script.temporaries();
+  if (delta.statements.size() > max_statements) return std::nullopt;
   return delta;
 }
 

@@ -32,16 +32,12 @@ void Script::define_as(const std::string& name, const Sql& query) {
 }
 
 Relation Script::store(const Sql& query) {
-  const auto [entry, is_new] = stored_.try_emplace(query, fmt("{}_{}", prefix_, statements_.size() + 1));
-  if (is_new) {
-    statements_.push_back(fmt("CREATE TEMPORARY TABLE {} AS\n{}", entry->second, complete(query)));
-    temporaries_.push_back(entry->second);
-  }
+  const auto [entry, is_new] = stored_.try_emplace(query, fmt("cds_delta_{}", statements_.size() + 1));
+  if (is_new) statements_.push_back(fmt("CREATE TEMPORARY TABLE {} AS\n{}", entry->second, complete(query)));
   return entry->second;
 }
 
 Sql Script::remember(const Sql& query) {
-  // Variables outlive the delta, so all views share their names.
   const std::string name = fmt("cds_bounds_{}", remembered_.size() + 1);
   const auto [entry, is_new] = remembered_.try_emplace(query, fmt("getvariable('{}')", name));
   if (is_new) statements_.push_back(fmt("SET VARIABLE {} = ({})", name, complete(query)));

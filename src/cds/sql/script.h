@@ -16,9 +16,6 @@ using Relation = std::string;
 /// SQL gives the same name, so equal work is done once.
 class Script {
  public:
-  /// The names of temporary tables and variables start with `prefix`.
-  explicit Script(std::string prefix) : prefix_(std::move(prefix)) {}
-
   /// The rows of `query`, evaluated anew by each statement that reads them.
   Relation define(const Sql& query);
   void define_as(const std::string& name, const Sql& query);
@@ -33,10 +30,8 @@ class Script {
   [[nodiscard]] Sql complete(const Sql& query) const;
 
   [[nodiscard]] const Strings& statements() const { return statements_; }
-  [[nodiscard]] const Strings& temporaries() const { return temporaries_; }
 
  private:
-  std::string prefix_;
   std::set<std::string> shared_;
   std::vector<std::pair<std::string, Sql>> definitions_;  ///< Each reads only earlier ones.
   std::map<std::string, std::size_t> positions_;          ///< In `definitions_`, by name.
@@ -44,7 +39,6 @@ class Script {
   std::map<Sql, Relation> stored_;
   std::map<Sql, Sql> remembered_;
   Strings statements_;
-  Strings temporaries_;
 };
 
 }  // namespace spile::cds::sql

@@ -15,8 +15,9 @@ class ViewUpdate {
   /// `has_rows`: the store has the view's rows.
   ViewUpdate(Run& run, View view, bool has_rows, const MirrorChanges& changes);
 
-  /// Recomputes only the keys that the changes touch. If that cannot be done, returns why.
-  std::optional<std::string> follow_changes();
+  /// Recomputes only the keys that the changes touch. If that cannot be done, returns why. It uses only `own`,
+  /// which must be new and have its clock set, so several updates can do this at once.
+  std::optional<std::string> follow_changes(Run& own);
   /// Recomputes all rows. Throws if the view has no valid ones.
   void recompute();
 
@@ -29,8 +30,8 @@ class ViewUpdate {
   void write(duck::Connection& connection, std::int64_t version) const;
 
  private:
-  void compare(const std::string& old_rows, const std::string& new_rows);
-  void check_key(const std::string& rows);
+  void compare(Run& run, const std::string& old_rows, const std::string& new_rows);
+  void check_key(Run& run, const std::string& rows);
 
   Run& run_;
   View view_;

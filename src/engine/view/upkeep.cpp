@@ -1,8 +1,10 @@
 #include "engine/view/upkeep.h"
 
 #include <algorithm>
+#include <atomic>
 #include <list>
 #include <set>
+#include <thread>
 
 #include "base/crash_point.h"
 #include "engine/commit.h"
@@ -19,8 +21,12 @@ constexpr int max_mirror_rounds = 5;
 /// A change to more rows than this, and to more than a third of a mirror, is quicker to recompute than to follow.
 constexpr std::int64_t max_followed_records = 100'000;
 
-/// The views that `wanted` share mirrors with, directly or through others.
+/// The views that `wanted` share changing mirrors with, directly or through others.
 std::vector<View> connected_views(Catalog& catalog, const Strings& wanted) {
+  std::set<std::string> changing;
+  for (const Subscription& mirror : catalog.select<Subscription>([](const auto& each) { return each.is_mirror; })) {
+    if (!catalog.versions(mirror.queue_id, mirror.held_version(), last_version).empty()) changing.insert(mirror.id);
+  }
   std::set<std::string> views;
   std::set<std::string> mirrors;
   for (bool grew = true; std::exchange(grew, false);) {
@@ -29,7 +35,9 @@ std::vector<View> connected_views(Catalog& catalog, const Strings& wanted) {
       if (views.contains(view.id) || (!contains(wanted, view.id) && std::ranges::none_of(view.mirrors, is_known)))
         return;
       grew = views.insert(view.id).second;
-      for (const MirrorUse& use : view.mirrors) mirrors.insert(use.mirror_id);
+      for (const MirrorUse& use : view.mirrors) {
+        if (changing.contains(use.mirror_id)) mirrors.insert(use.mirror_id);
+      }
     });
   }
   return catalog.select<View>([&](const View& view) { return views.contains(view.id); });
@@ -58,6 +66,17 @@ void note_failure(Catalog& catalog, const std::string& mirror_id, const Error& e
     }
   }
   if (failed.size() == known) failed.try_emplace(mirror_id, error);
+}
+
+/// Runs `work`, and returns a failure that concerns only what it worked on.
+std::optional<Error> own_failure(const std::function<void()>& work) {
+  try {
+    work();
+    return std::nullopt;
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::passing || error.kind() == ErrorKind::cancelled) throw;
+    return error;
+  }
 }
 
 /// Lives within the source's lock.
@@ -105,26 +124,29 @@ class Upkeep {
     for (auto& [id, job] : mirrors_) for_mirror(id, [&] { read_changes(job); });
     for (const View& view : views_) {
       settle(view);
-      try {
-        prepare(view);
-      } catch (const Error& error) {
-        if (error.kind() == ErrorKind::passing || error.kind() == ErrorKind::cancelled) throw;
-        drained_.failures.try_emplace(view.id, error);
-      }
+      for_view(view, [&] { plan_task(view); });
     }
+    follow_changes();
+    for (Task& task : tasks_) for_view(task.update.view(), [&] { finish(task); });
     if (!changes_.empty() || !updates_.empty()) write();
     for (const View& view : views_) drained_.queues[view.id] = catalog_.get<Queue>(view.id);
   }
 
  private:
+  struct Task {
+    ViewUpdate update;
+    bool inputs_move = false;
+    std::optional<std::string> obstacle;  ///< Why the view must be recomputed.
+  };
+
+  void for_view(const View& view, const std::function<void()>& work) {
+    if (const auto error = own_failure(work)) drained_.failures.try_emplace(view.id, *error);
+  }
+
   void for_mirror(const std::string& id, const std::function<void()>& work) {
     if (failed_.contains(id)) return;
-    try {
-      work();
-    } catch (const Error& error) {
-      if (error.kind() == ErrorKind::passing || error.kind() == ErrorKind::cancelled) throw;
-      failed_.emplace(id, error.within(catalog_.get<Subscription>(id).object.display()));
-    }
+    if (const auto error = own_failure(work))
+      failed_.emplace(id, error->within(catalog_.get<Subscription>(id).object.display()));
   }
 
   void plan(const std::string& id) {
@@ -181,7 +203,7 @@ class Upkeep {
     });
   }
 
-  void prepare(const View& view) {
+  void plan_task(const View& view) {
     if (const auto failure = failure_of(view)) throw Error(*failure);
     const auto any_mirror = [&](const auto& ids) {
       return std::ranges::any_of(view.mirrors, [&](const MirrorUse& use) { return ids.contains(use.mirror_id); });
@@ -190,22 +212,45 @@ class Upkeep {
       return;
 
     const bool has_rows = states_.contains(view.id);
-    ViewUpdate update(run_, view, has_rows, changes_);
     const bool was_current = has_rows && states_.at(view.id).inputs == view_inputs(catalog_, view, day_);
     const bool is_touched = any_mirror(changes_);
-    if (was_current && !is_touched && !update.reads_time()) return;
-    const auto obstacle = [&]() -> std::optional<std::string> {
-      if (!was_current) return view.reads_date ? "its rows were of another day or state" : "it had missed changes";
-      if (any_mirror(overturned_)) return "a large part of a table has changed";
-      return update.follow_changes();
-    }();
-    if (obstacle) {
+    const bool is_settled = was_current && !is_touched;
+    // Only a view that is asked for is recomputed, and only the time can change a settled one.
+    if (!contains(wanted_, view.id) && (is_settled || !was_current)) return;
+    ViewUpdate update(run_, view, has_rows, changes_);
+    if (is_settled && !update.reads_time()) return;
+    Task& task = tasks_.emplace_back(std::move(update), !is_settled);
+    if (any_mirror(overturned_)) task.obstacle = "a large part of a table has changed";
+    if (!was_current)
+      task.obstacle = view.reads_date ? "its rows were of another day, or had missed changes" : "it had missed changes";
+  }
+
+  /// A delta is many small statements, which DuckDB plans on one thread, so views take a thread each.
+  void follow_changes() {
+    constexpr std::size_t max_threads = 4;
+    const std::size_t threads =
+        std::min({tasks_.size(), max_threads, std::max<std::size_t>(std::thread::hardware_concurrency(), 1)});
+    std::atomic<std::size_t> next = 0;
+    run_in_parallel(static_cast<int>(threads), run_.cancellation(), [&](int, const Cancellation& cancellation) {
+      for (std::size_t index = next++; index < tasks_.size(); index = next++) {
+        Task& task = tasks_[index];
+        if (task.obstacle) continue;
+        Run own(run_.engine(), {.cancellation = cancellation});
+        set_view_clock(own.duckdb(), drained_.began_at);
+        task.obstacle = task.update.follow_changes(own);
+      }
+    });
+  }
+
+  void finish(Task& task) {
+    const View& view = task.update.view();
+    if (task.obstacle) {
       if (!contains(wanted_, view.id)) return;
-      update.recompute();
-      if (has_rows && !update.reads_time())
-        run_.context().notify(fmt("{} was recomputed from its mirrors, because {}", view.name, *obstacle));
+      task.update.recompute();
+      if (states_.contains(view.id) && !task.update.reads_time())
+        run_.context().notify(fmt("{} was recomputed from its mirrors, because {}", view.name, *task.obstacle));
     }
-    if (!was_current || is_touched || update.records() > 0) updates_.push_back(std::move(update));
+    if (task.inputs_move || task.update.records() > 0) updates_.push_back(std::move(task.update));
   }
 
   void write() {
@@ -255,6 +300,7 @@ class Upkeep {
   MirrorChanges changes_;
   std::set<std::string> overturned_;
   std::map<std::string, ViewState> states_;
+  std::vector<Task> tasks_;
   std::list<ViewUpdate> updates_;
 };
 
