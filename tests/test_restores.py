@@ -60,12 +60,10 @@ def test_workspace_restored_from_a_backup_stops_until_it_is_adopted(route):
 
 
 @every_source
-def test_copied_workspace_stops_once_the_original_has_drained(route):
+def test_copied_workspace_stops_and_takes_nothing_from_the_original(route):
     copy = replace(route, spile=copy_of_workspace(route))
     change_items(route.source, 2)
-    route.replicate("items")
-    change_items(route.source, 3)
-    copy.attempt("items").assert_failed("copied", "capture adopt", status=FAILED)
+    copy.attempt("items").assert_failed("is a copy of", "capture adopt", status=FAILED)
     assert route.assert_catches_up("items")["phase"] == "delta"
 
 
@@ -80,12 +78,13 @@ def test_original_workspace_stops_once_a_copy_has_adopted_the_capture(route):
 
 
 @every_source
-def test_copy_with_a_drain_of_its_own_under_way_does_not_mistake_the_others_for_it(route):
+def test_workspace_with_a_drain_under_way_does_not_mistake_that_of_a_copy_for_it(route):
     copy = replace(route, spile=copy_of_workspace(route))
     change_items(route.source, 2)
     route.spile.crash("drain.queued", route.command("items"))
     change_items(route.source, 3)
-    copy.replicate("items")
+    copy.spile.run("capture", "adopt", route.source.url).assert_done()
+    copy.assert_catches_up("items")
     assert_stops_until_adopted(route)
 
 
@@ -120,7 +119,7 @@ def test_triggers_of_another_system_in_a_copied_source_are_listed_and_can_be_rem
 def test_copied_source_with_this_workspaces_triggers_stops_until_they_are_removed(route, tmp_path):
     copy = replace(route, source=route.source.copy(), target=DuckDatabase(tmp_path / "other.duckdb"))
     change_items(copy.source, 2)
-    copy.attempt("items").assert_failed("copied", "capture", status=FAILED)
+    copy.attempt("items").assert_failed("spile capture remove", status=FAILED)
 
     copy.spile.run("capture", "remove", copy.source.url).assert_done()
     copy.assert_catches_up("items")

@@ -122,7 +122,7 @@ def test_dropped_column_fails_only_the_subscriptions_that_name_it(route):
     route.replicate("items", "--table", "filtering", "--columns", "id,name", "--where", "plant = '1000'")
     leave_changes_in_queue_and_log(route)
     route.source.execute("ALTER TABLE items DROP COLUMN plant")
-    change_items(route.source, 3)
+    route.source.execute("INSERT INTO items (id) VALUES (100)", "DELETE FROM items WHERE id = 6")
 
     for table in ("naming", "filtering"):
         route.attempt("items", "--table", table).assert_failed("plant")

@@ -298,7 +298,7 @@ def test_a_thousand_drains_of_an_idle_source_write_nothing(route):
     write_mark, workspace_bytes = route.source.write_mark(), len(route.spile.stored_bytes())
 
     follow = route.command("items", "--follow", "--interval", "0.001")
-    with route.spile.paused("drain.read", follow, passage=1000) as follower:
+    with route.spile.paused("drain.idle", follow, passage=1000) as follower:
         pass
     follower.interrupt().assert_done()
 

@@ -400,3 +400,30 @@ def test_table_whose_changes_triggers_cannot_see_is_refused(route, statement, re
     route.source.execute(statement)
     route.attempt("items").assert_failed("items", reason)
     assert route.source.spile_objects() == []
+
+
+@every_capture
+@pytest.mark.parametrize("key_type", ["citext", "bpchar"])
+def test_few_keys_looked_up_and_many_found_by_a_scan_give_the_same_changes(route, key_type):
+    route.source.execute(
+        "CREATE EXTENSION citext",
+        f"CREATE TABLE words (word {key_type} PRIMARY KEY, n integer)",
+        "INSERT INTO words SELECT 'w' || n, n FROM generate_series(1, 2000) n",
+    )
+    route.replicate("words")
+    respell = "upper(word)" if key_type == "citext" else "concat(word, ' ')"
+    for first, last in ((1, 3), (4, 1500)):
+        route.source.execute(
+            f"UPDATE words SET word = {respell} WHERE n BETWEEN {first} AND {last} AND n % 3 = 0",
+            f"DELETE FROM words WHERE n BETWEEN {first} AND {last} AND n % 3 = 1",
+            f"UPDATE words SET n = -n WHERE n BETWEEN {first} AND {last} AND n % 3 = 2",
+        )
+        assert route.assert_catches_up("words")["phase"] == "delta"
+
+
+@every_target
+def test_characters_that_copy_escapes_arrive_at_every_place_in_a_text(route):
+    route.source.execute("CREATE TABLE notes (note text PRIMARY KEY)")
+    places = [(before, length - before) for length in range(26) for before in range(length + 1)]
+    route.source.insert("notes", [("a" * left + mark + "z" * right,) for left, right in places for mark in "\t\n\r\\-"])
+    route.assert_catches_up("notes")

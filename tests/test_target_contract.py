@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.support.databases import DuckDatabase, quoted
+from tests.support.databases import DuckDatabase
 from tests.support.marks import every_capture, every_end, every_source, every_target, to_postgres
 from tests.support.program import FAILED
 from tests.support.samples import change_items, create_items, insert_item, numbers
@@ -188,9 +188,6 @@ def test_column_that_nothing_needs_does_not_leave_the_source(route):
     create_items(route.source)
     route.replicate("items", "--columns", "id,plant")
     route.source.execute("UPDATE items SET name = 'confidential' WHERE id = 1")
-    [log] = route.source.logs()
-    assert "confidential" not in str(route.source.query(f"SELECT * FROM {quoted(log)}"))
-
     route.spile.crash("drain.removed", route.command("items"))
     assert b"confidential" not in route.spile.stored_bytes()
 

@@ -9,6 +9,9 @@ from tests.support.marks import every_end, every_source, from_postgres, to_postg
 from tests.support.program import DONE, FAILED
 from tests.support.samples import CHANGES_PER_ROUND, change_items, create_items, insert_item
 
+DUCKDB_HEADER_BYTES = 12 * 1024
+DUCKDB_BLOCK_BYTES = 256 * 1024
+
 every_action = pytest.mark.parametrize("action", ["kill", "fail"])
 
 
@@ -165,15 +168,32 @@ def test_full_disk_fails_the_job_and_loses_nothing(route, phase):
     noise = random.Random(1)
     route.source.insert("notes", [(number, noise.randbytes(500).hex()) for number in range(2000)])
 
-    # A disk that has a little more room each time fills up at a later step each time.
+    # A disk that has a little more room each time fills up at a later step each time. A size limit, unlike a full disk,
+    # also cuts a write over bytes that a file has already, so each one falls between two of DuckDB's blocks.
     statuses = []
-    for kibibytes in (0, 16, 128, 600, 1500, 3000, 6000):
-        result = route.spile.run(*route.command("notes"), max_file_bytes=kibibytes * 1024)
+    for max_bytes in (0, *(DUCKDB_HEADER_BYTES + blocks * DUCKDB_BLOCK_BYTES for blocks in (0, 1, 2, 6, 12, 24))):
+        result = route.spile.run(*route.command("notes"), max_file_bytes=max_bytes)
         assert result.status in (DONE, FAILED), result
         assert len(route.target.visible_rows("notes")) in (0, 2000)
         statuses.append(result.status)
     assert FAILED in statuses
     route.assert_catches_up("notes")
+
+
+@pytest.mark.parametrize("damaged", ["store", "target"])
+def test_duckdb_file_with_a_torn_block_is_named_and_made_again_once_it_is_gone(route, damaged):
+    create_items(route.source)
+    route.replicate("items")
+    route.replicate("items", "--table", "ahead")
+    change_items(route.source)
+    route.replicate("items", "--table", "ahead")
+    path = route.target.path if damaged == "target" else route.spile.workspace / "store.duckdb"
+    content = path.read_bytes()
+    path.write_bytes(content[:DUCKDB_HEADER_BYTES] + b"torn" * ((len(content) - DUCKDB_HEADER_BYTES) // 4))
+
+    route.attempt("items").assert_failed(str(path), "move that file away", status=FAILED)
+    path.unlink()
+    route.assert_catches_up("items")
 
 
 @from_postgres

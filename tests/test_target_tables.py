@@ -241,3 +241,14 @@ def test_deferrable_foreign_key_lets_updates_through_and_keeps_the_other_table(r
     change_items(route.source)
     route.assert_catches_up("items")
     assert route.target.rows("remarks") == [(1,)]
+
+
+def test_bytes_go_into_a_text_column_only_if_they_are_utf8(route):
+    route.source.execute("CREATE TABLE notes (id integer PRIMARY KEY, note blob)")
+    route.target.execute("CREATE TABLE notes (id integer, note text)")
+    route.source.insert("notes", [(1, "süß".encode()), (2, None)])
+    route.replicate("notes")
+    assert route.target.rows("notes") == [(1, "süß"), (2, None)]
+
+    route.source.insert("notes", [(3, b"\xff")])
+    route.attempt("notes").assert_failed("id='3'", "does not fit", status=FAILED)

@@ -9,20 +9,20 @@ from tests.support.samples import change_items, constant_writes, create_items, i
 
 @pytest.fixture
 def replicated(route):
-    create_items(route.source, 3000)
-    route.spile.environment["SPILE_CHUNK_ROWS"] = "500"
+    create_items(route.source, 900)
+    route.spile.environment["SPILE_CHUNK_ROWS"] = "150"
     route.replicate("items")
 
 
 def plant_differences(target):
     """One row missing, two extra and three different."""
     target.execute(
-        "DELETE FROM items WHERE id = 1500",
+        "DELETE FROM items WHERE id = 450",
         insert_item(0),
         insert_item(5000),
         "UPDATE items SET amount = amount + 0.01 WHERE id = 20",
-        "UPDATE items SET name = name || ' ' WHERE id = 2000",
-        "UPDATE items SET plant = NULL WHERE id = 3000",
+        "UPDATE items SET name = name || ' ' WHERE id = 600",
+        "UPDATE items SET plant = NULL WHERE id = 900",
     )
 
 
@@ -41,7 +41,7 @@ def differences(report):
 @pytest.mark.usefixtures("replicated")
 def test_equal_tables_verify(spile):
     report = verify(spile, status=DONE)
-    assert (report["name"], report["rows"], report["pending"]) == ("items", 3000, 0)
+    assert (report["name"], report["rows"], report["pending"]) == ("items", 900, 0)
     assert differences(report) == (0, 0, 0)
 
 
@@ -53,7 +53,7 @@ def test_planted_differences_are_counted_shown_and_left_alone(spile, target):
     report = verify(spile, status=FAILED)
 
     assert differences(report) == (1, 2, 3)
-    assert any("1500" in str(sample["key"]) and "missing" in sample["problem"] for sample in report["samples"])
+    assert any("450" in str(sample["key"]) and "missing" in sample["problem"] for sample in report["samples"])
     assert target.rows("items") == planted
 
 
@@ -131,13 +131,13 @@ def test_only_the_subscriptions_rows_and_columns_are_compared(route):
 
 @every_end
 @pytest.mark.usefixtures("replicated")
-def test_condition_limits_what_is_compared_and_repaired(route):
+def test_condition_limits_what_is_compared_and_a_repair_mends_the_whole_table(route):
     plant_differences(route.target)
     assert verify(route.spile, "--where", "id BETWEEN 100 AND 199", status=DONE)["rows"] == 100
-    assert differences(verify(route.spile, "--where", "id BETWEEN 1 AND 1500", status=FAILED)) == (1, 0, 1)
+    assert differences(verify(route.spile, "--where", "id BETWEEN 1 AND 450", status=FAILED)) == (1, 0, 1)
 
-    verify(route.spile, "--where", "id BETWEEN 1 AND 1500", "--repair", status=DONE)
-    assert differences(verify(route.spile, status=FAILED)) == (0, 2, 2)
+    verify(route.spile, "--where", "id BETWEEN 1 AND 450", "--repair", status=DONE)
+    route.assert_equal("items")
 
 
 def test_names_choose_the_subscriptions(route):

@@ -116,6 +116,13 @@ void parse_text(const Batch& arguments, Vector& result) {
   }
 }
 
+void decode_text(const Batch& arguments, Vector& result) {
+  const Vector& blobs = arguments.columns[0];
+  for (std::size_t row = 0; row < arguments.size; ++row) {
+    !blobs.is_null(row) && is_utf8(blobs.text(row)) ? result.set_text(row, blobs.text(row)) : result.set_null(row);
+  }
+}
+
 void compare_numbers(const Batch& arguments, Vector& result) {
   const Vector& left = arguments.columns[0];
   const Vector& right = arguments.columns[1];
@@ -190,6 +197,8 @@ void register_bridge(Connection& connection) {
   register_function(connection, "spile_date", {text}, Type::of(Kind::date), parse_text);
   register_function(connection, "spile_time", {text}, Type::of(Kind::time), parse_text);
   register_function(connection, "spile_timestamp", {text}, Type::of(Kind::timestamp), parse_text);
+  // DuckDB's own TRY(decode(...)) can crash inside a CASE.
+  register_function(connection, "spile_decode", {Type::of(Kind::blob)}, text, decode_text);
   register_function(connection, "spile_compare_numbers", {text, text}, Type::of(Kind::int32), compare_numbers);
 }
 

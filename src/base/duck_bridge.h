@@ -57,7 +57,8 @@ void register_function(Connection& connection, const char* name, const std::vect
                        const Type& result, ScalarFunction function);
 
 /// Adds what Input and Output need, and `spile_date`, `spile_time`, `spile_timestamp` and `spile_compare_numbers`,
-/// which are the functions of notation.h and give NULL for a text that these refuse.
+/// which are the functions of notation.h and give NULL for a text that these refuse. Also `spile_decode`, which
+/// gives a blob as text, or NULL if it is not UTF-8.
 void register_bridge(Connection& connection);
 
 /// If `message` stands for an exception of a callback, throws that.

@@ -105,6 +105,7 @@ class Drainer {
       }
     }
     if (broken.empty()) {
+      if (changed.empty()) crash_point("drain.idle");
       if (changed.empty() || move_changes(*snapshot, changed)) return true;
       snapshot.reset();
       link_.disconnect();

@@ -15,7 +15,7 @@ struct Fit {
 };
 
 Fit fit_text(const std::string& value, const Type& from, const Type& to, bool length_is_kept) {
-  const std::string text = from.kind == Kind::blob ? fmt("try(decode({}))", value) : fmt("CAST({} AS VARCHAR)", value);
+  const std::string text = from.kind == Kind::blob ? fmt("spile_decode({})", value) : fmt("CAST({} AS VARCHAR)", value);
   Fit fit{from.is_string() ? value : text, from.kind == Kind::blob ? text + " IS NOT NULL" : ""};
   if (to.precision == 0) return fit;
   if (from.kind != Kind::text || !length_is_kept || from.precision == 0 || from.precision > to.precision) {

@@ -177,7 +177,7 @@ class SqliteDatabase(FileDatabase, Source):
     def rows(self, table: str, columns: Sequence[str] = (), where: str = "TRUE") -> list[Row]:
         # SQLite keeps a DECIMAL as a float; its shortest text is the number that was written.
         types: dict[str, str] = dict(self.query(f"SELECT name, upper(type) FROM pragma_table_xinfo({literal(table)})"))
-        is_decimal = [types[column].startswith("DECIMAL") for column in columns or types]
+        is_decimal = [types[column].startswith(("DECIMAL", "NUMERIC")) for column in columns or types]
         return [
             tuple(
                 Decimal(str(value)) if decimal and value is not None else value

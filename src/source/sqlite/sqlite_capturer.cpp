@@ -176,21 +176,27 @@ Strings SqliteCapturer::triggers(const Home& home, const CaptureSpec& capture) {
     return fmt("CREATE TRIGGER {} {} ON {} BEGIN {}END", quote_name(fmt("{}_{}", capture.name, suffix)), event, on,
                body);
   };
-  const std::string key_changed = join(key, " OR ", [](const Column& column) {
-    return fmt("OLD.{0} IS NOT NEW.{0} COLLATE BINARY", quote_name(column.name));
-  });
+  const auto other_key = [&](std::string_view row) {
+    return join(key, " OR ", [&](const Column& column) {
+      return fmt("OLD.{0} IS NOT {1}{0} COLLATE BINARY", quote_name(column.name), row);
+    });
+  };
+  const std::string key_changed = other_key("NEW.");
   Strings statements = {trigger("insert", "AFTER INSERT", table, record(logged, "'I'", "NEW.")),
                         trigger("update", "AFTER UPDATE", table,
                                 record(logged, "'D'", "OLD.", " WHERE " + key_changed) +
                                     record(logged, fmt("CASE WHEN {} THEN 'I' ELSE 'U' END", key_changed), "NEW.")),
                         trigger("delete", "AFTER DELETE", table, record(logged, "'D'", "OLD."))};
   // T for "touched": the key is read again, but there is no image.
-  const std::string touch = join(replacement_conditions(capture.table), "", [&](const std::string& condition) {
-    return record(key, "'T'", "", fmt(" FROM {} WHERE {}", table, condition));
-  });
-  if (!touch.empty()) {
-    statements.push_back(trigger("before_insert", "BEFORE INSERT", table, touch));
-    statements.push_back(trigger("before_update", "BEFORE UPDATE", table, touch));
+  const Strings replaced = replacement_conditions(capture.table);
+  const auto touch = [&](const std::string& which) {
+    return join(replaced, "", [&](const std::string& condition) {
+      return record(key, "'T'", "", fmt(" FROM {} WHERE {} AND ({})", table, condition, which));
+    });
+  };
+  if (!replaced.empty()) {
+    statements.push_back(trigger("before_insert", "BEFORE INSERT", table, touch("1")));
+    statements.push_back(trigger("before_update", "BEFORE UPDATE", table, touch(other_key(""))));
   }
   // Does nothing but come last in sqlite_schema, so that a trigger which is dropped and made again gets a new rowid.
   statements.push_back(trigger("seal", "AFTER UPDATE", home.log(capture.name).quoted(), "SELECT 1; "));
