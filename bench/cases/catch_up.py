@@ -7,6 +7,7 @@ past the writes of Spile's triggers. The source is not vacuumed after the backlo
 from bench import logical
 from bench.backlog import backlog_size, post_backlog
 from bench.check import check_copy
+from bench.databases import TABLE
 from bench.measure import Measurement, measure_pipeline
 from bench.pipes import copy_pipe
 from bench.results import Result
@@ -45,6 +46,8 @@ def _spile(testbed: Testbed) -> Measurement:
 def _logical_replication(testbed: Testbed, binary: bool) -> Measurement:
     with testbed.copy_of(testbed.sample) as source, testbed.empty_target() as target:
         measure_pipeline(*copy_pipe(source, target, "binary"))
+        # As in the table that Spile makes.
+        target.execute(f'ALTER INDEX "{TABLE}_pkey" SET (fillfactor = 70)', f'REINDEX TABLE "{TABLE}"')
         target.execute("VACUUM ANALYZE")
         with logical.disabled_subscription(source, target, binary):
             last_lsn = post_backlog(source, testbed.rows)

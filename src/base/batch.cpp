@@ -19,6 +19,8 @@ using notation::Int128;
 
 /// Keeps a chunk of long values far below the memory limit.
 constexpr std::size_t max_chunk_bytes = 8U << 20U;
+/// A chunk of about this many values stays in the processor's cache while it is converted and written.
+constexpr std::size_t cached_values = 24U << 10U;
 constexpr std::size_t max_shown_bytes = 60;
 
 Kind kind_of(duckdb_type type) {
@@ -71,6 +73,26 @@ std::optional<Number> parse_number(std::string_view text) {
   return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
 }
 
+/// The common case of notation::parse_decimal(), in one pass: up to 18 digits, with all places after the point.
+std::optional<std::int64_t> parse_short_decimal(std::string_view text, const Type& type) {
+  const bool negative = text.starts_with('-');
+  if (negative) text.remove_prefix(1);
+  const std::ptrdiff_t point = std::ssize(text) - type.scale - (type.scale > 0 ? 1 : 0);
+  if (point < 1 || point + type.scale > std::min(type.precision, 18)) return std::nullopt;
+  std::int64_t value = 0;
+  bool valid = type.scale == 0 || text[point] == '.';
+  const auto take = [&](std::string_view digits) {
+    for (const char digit : digits) {
+      valid &= digit >= '0' && digit <= '9';
+      value = (value * 10) + (digit & 0xf);
+    }
+  };
+  take({text.data(), text.data() + point});
+  take({text.end() - type.scale, text.end()});
+  if (!valid) return std::nullopt;
+  return negative ? -value : value;
+}
+
 std::optional<bool> parse_boolean(std::string_view text) {
   if (text == "t" || text == "1" || text == "true") return true;
   if (text == "f" || text == "0" || text == "false") return false;
@@ -104,14 +126,8 @@ void Vector::set_null(std::size_t row) {
   validity_[row / 64] &= ~(std::uint64_t{1} << (row % 64));
 }
 
-void Vector::set_text(std::size_t row, std::string_view bytes) {
-  auto& string = reinterpret_cast<duckdb_string_t*>(data_)[row].value.inlined;
-  if (bytes.size() > sizeof(string.inlined)) {
-    duckdb_unsafe_vector_assign_string_element_len(handle_, row, bytes.data(), bytes.size());
-    return;
-  }
-  string = {static_cast<std::uint32_t>(bytes.size()), {}};
-  std::ranges::copy(bytes, string.inlined);
+void Vector::set_long_text(std::size_t row, std::string_view bytes) {
+  duckdb_unsafe_vector_assign_string_element_len(handle_, row, bytes.data(), bytes.size());
 }
 
 Int128 Vector::digits(std::size_t row) const {
@@ -152,6 +168,10 @@ bool Vector::parse(std::size_t row, std::string_view text) {
       set_text(row, text);
       return true;
     case Kind::decimal: {
+      if (const auto value = parse_short_decimal(text, type_)) {
+        set_digits(row, *value);
+        return true;
+      }
       const auto value = notation::parse_decimal(text, type_.precision, type_.scale);
       if (value) set_digits(row, *value);
       return value.has_value();
@@ -242,7 +262,7 @@ bool is_utf8(std::string_view bytes) {
 std::size_t RowReader::fill(duckdb_data_chunk chunk) {
   Batch batch(chunk);
   Vector& problems = batch.columns.back();
-  const std::size_t capacity = duckdb_vector_size();
+  const std::size_t capacity = std::clamp<std::size_t>(cached_values / batch.columns.size(), 256, duckdb_vector_size());
   std::size_t row = 0;
   for (std::size_t bytes = 0; !finished_ && row < capacity && bytes < max_chunk_bytes; ++row) {
     const std::size_t row_bytes = read_row(batch.columns, row);

@@ -44,7 +44,19 @@ class Vector {
     return {length <= sizeof(string.inlined.inlined) ? string.inlined.inlined : string.pointer.ptr, length};
   }
   /// Copies `bytes`, which for a text must be UTF-8.
-  void set_text(std::size_t row, std::string_view bytes);
+  void set_text(std::size_t row, std::string_view bytes) {
+    auto& string = reinterpret_cast<duckdb_string_t*>(data_)[row].value.inlined;
+    const std::size_t size = bytes.size();
+    if (size > sizeof(string.inlined)) return set_long_text(row, bytes);
+    string = {static_cast<std::uint32_t>(size), {}};
+    // Three copies of a fixed size, which may overlap, are several times faster than one call of memcpy.
+    if (size >= 4) {
+      for (const std::size_t at : {std::size_t{0}, (size - 4) / 2, size - 4})
+        std::memcpy(string.inlined + at, bytes.data() + at, 4);
+    } else if (size > 0) {
+      for (const std::size_t at : {std::size_t{0}, size / 2, size - 1}) string.inlined[at] = bytes[at];
+    }
+  }
 
   /// An integer, or the unscaled digits of a decimal.
   [[nodiscard]] notation::Int128 digits(std::size_t row) const;
@@ -58,6 +70,8 @@ class Vector {
   [[nodiscard]] std::string to_string(std::size_t row) const;
 
  private:
+  void set_long_text(std::size_t row, std::string_view bytes);
+
   duckdb_vector handle_;
   char* data_;
   std::uint64_t* validity_;

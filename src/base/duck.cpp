@@ -31,6 +31,11 @@ constexpr std::string_view hint_mark = "\n\x1d";
   if (message.contains("No space left") || message.contains("File too large")) {
     throw Error(std::string(message), "free some disk space and run the command again", ErrorKind::passing);
   }
+  if (message.contains("Corrupt database file")) {
+    throw Error(std::string(message),
+                "a write to a target's file or to the workspace's store.duckdb was cut short; move that file away, and "
+                "the next run loads or repairs what Spile had in it");
+  }
   throw Error(std::string(message));
 }
 
@@ -52,6 +57,10 @@ Database::Database(const std::filesystem::path& spill_folder) {
   duckdb_set_config(config.get(), "memory_limit", fmt("{}MiB", settings().memory_limit_mb).c_str());
   duckdb_set_config(config.get(), "temp_directory", spill_folder.c_str());
   duckdb_set_config(config.get(), "autoinstall_known_extensions", "false");
+  // For new files. From this version on DuckDB compresses text in one pass, without first trying each method on it.
+  duckdb_set_config(config.get(), "storage_compatibility_version", "v1.3.0");
+  // Row groups go to disk as they fill, while the source is still sending, and not all at the commit.
+  duckdb_set_config(config.get(), "write_buffer_row_group_count", "1");
   char* error = nullptr;
   if (duckdb_open_ext(nullptr, database_.out(), config.get(), &error) == DuckDBError) {
     throw_error(std::unique_ptr<char, void (*)(void*)>(error, duckdb_free).get());
@@ -78,7 +87,8 @@ Attachment::Attachment(Database& database, const std::filesystem::path& path, co
       }
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::locked && on_wait && !std::exchange(waited, true)) on_wait(error.what());
-      throw;
+      if (std::string_view(error.what()).contains(path_.native())) throw;
+      throw error.within(path_.native());
     }
     ++file.users;
     name_ = file.name;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cstring>
 #include <limits>
 
 namespace spile::notation {
@@ -138,13 +139,16 @@ char* print_calendar_date(char* out, std::int64_t days, bool& before_christ) {
 
 template <typename Unsigned>
 char* print_unscaled(char* out, Unsigned value, int scale) {
-  std::array<char, 48> buffer;  // NOLINT(*-member-init): filled from the end
-  char* start = buffer.end();
+  constexpr std::size_t room = 48;
+  std::array<char, 2 * room> buffer;  // NOLINT(*-member-init): filled from the middle
+  char* const end = buffer.data() + room;
+  char* start = end;
   for (int place = 0; value != 0 || place <= scale; ++place, value /= 10) {
     if (place == scale && scale > 0) *--start = '.';
     *--start = static_cast<char>('0' + (value % 10));
   }
-  return std::copy(start, buffer.end(), out);
+  std::memcpy(out, start, room);  // A fixed size needs no call.
+  return out + (end - start);
 }
 
 }  // namespace

@@ -133,7 +133,7 @@ void Postgres::rollback() noexcept {
 
 void Postgres::start_copy(const std::string& sql) { run(sql); }
 
-std::span<char> Postgres::next_line() {
+std::string_view Postgres::next_line() {
   while (true) {
     const int length = PQgetCopyData(connection_.get(), std::out_ptr(line_), 1);
     if (length > 0) return {line_.get(), static_cast<std::size_t>(length)};

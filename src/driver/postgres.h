@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -26,8 +25,8 @@ class Postgres final : public SqlSession {
 
   /// Runs `sql` up to its COPY. Until that has ended, only the methods below may be called.
   void start_copy(const std::string& sql);
-  /// The next line of a COPY TO, which the caller may overwrite and which lasts until the next call. Empty at the end.
-  std::span<char> next_line();
+  /// The next line of a COPY TO, which lasts until the next call. Empty at the end.
+  std::string_view next_line();
   void send(std::string_view lines);
   /// Ends a COPY FROM and returns its number of rows.
   std::int64_t finish_copy();

@@ -2,6 +2,7 @@
 
 #include <sodium.h>
 
+#include <bit>
 #include <mutex>
 
 #include "base/duck_bridge.h"
@@ -15,6 +16,30 @@ constexpr std::size_t send_bytes = 64U << 10U;
 constexpr std::string_view escaped_letters = "\b\f\n\r\t\v\\";
 constexpr std::string_view escape_letters = "bfnrtv\\";
 
+// Most fields are a few bytes long, so a library call for each would cost more than looking at eight bytes at once.
+using Word = std::uint64_t;
+constexpr Word each_byte = 0x0101'0101'0101'0101;
+static_assert(std::endian::native == std::endian::little);
+
+Word word_at(const char* bytes) {
+  Word word = 0;
+  std::memcpy(&word, bytes, sizeof(word));
+  return word;
+}
+
+/// Zero if no byte of `word` is `byte`; otherwise its lowest set bit is in the first that is.
+Word find_byte(Word word, unsigned char byte) {
+  word ^= each_byte * byte;
+  return (word - each_byte) & ~word & (each_byte * 0x80);
+}
+
+/// There must be one, with seven more bytes after it.
+char* next_tab(char* at) {
+  for (;; at += sizeof(Word)) {
+    if (const Word found = find_byte(word_at(at), '\t')) return at + (std::countr_zero(found) / 8);
+  }
+}
+
 class CopyReader final : public RowReader {
  public:
   CopyReader(Postgres& connection, Columns columns) : RowReader(std::move(columns)), connection_(connection) {}
@@ -27,21 +52,28 @@ class CopyReader final : public RowReader {
  private:
   std::size_t read_row(std::vector<Vector>& vectors, std::size_t row) override {
     copying_ = false;
-    const std::span<char> line = connection_.next_line();
+    const std::string_view line = connection_.next_line();
     if (line.empty()) return 0;
     copying_ = true;
-    line.back() = '\t';
-    const bool has_escapes = std::string_view(line).contains('\\');
-    char* start = line.data();
-    for (std::size_t index = 0; index < columns().size(); ++index) {
-      auto* end = static_cast<char*>(std::memchr(start, '\t', line.data() + line.size() - start));
-      if (end == nullptr) throw Error("PostgreSQL sent a row with too few columns");
+    if (line_.size() < line.size() + sizeof(Word)) line_.resize(line.size() + sizeof(Word));
+    char* const line_end = std::ranges::copy(line, line_.data()).out;
+    line_end[-1] = '\t';
+    const bool has_escapes = line.contains('\\');
+    char* start = line_.data();
+    for (std::size_t index = 0, count = columns().size(); index < count; ++index) {
+      if (start == line_end) throw Error("PostgreSQL sent a row with too few columns");
+      char* const end = next_tab(start);
+      Vector& vector = vectors[index];
       std::string_view text(start, end);
       if (has_escapes && text == "\\N") {
-        vectors[index].set_null(row);
+        vector.set_null(row);
       } else {
-        if (has_escapes) text = unescape(start, end, vectors[index].type().kind);
-        if (!vectors[index].parse(row, text)) reject(vectors, row, index, text);
+        if (has_escapes) text = unescape(start, end, vector.type().kind);
+        if (vector.type().kind == Kind::text) {
+          vector.set_text(row, text);
+        } else if (!vector.parse(row, text)) {
+          reject(vectors, row, index, text);
+        }
       }
       start = end + 1;
     }
@@ -66,10 +98,11 @@ class CopyReader final : public RowReader {
   }
 
   Postgres& connection_;
+  std::vector<char> line_;
   bool copying_ = true;
 };
 
-char* print_text(char* out, std::string_view text) {
+char* print_escaped(char* out, std::string_view text) {
   for (const char letter : text) {
     if (static_cast<unsigned char>(letter) <= '\r' || letter == '\\') [[unlikely]] {
       if (const std::size_t escape = escaped_letters.find(letter); escape != std::string_view::npos) {
@@ -81,6 +114,22 @@ char* print_text(char* out, std::string_view text) {
     *out++ = letter;
   }
   return out;
+}
+
+/// DuckDB keeps a short text in twelve bytes, filled up with zeros; all of them may be written.
+char* print_text(char* out, std::string_view text) {
+  const auto may_need_escape = [](const char* bytes) {
+    const Word word = word_at(bytes);
+    return find_byte(word & (each_byte * 0xf8), '\b') | find_byte(word, '\\');
+  };
+  constexpr std::size_t short_bytes = sizeof(duckdb_string_t::value.inlined.inlined);
+  const std::size_t last = std::max(text.size(), short_bytes) - sizeof(Word);
+  for (std::size_t at = 0;; at = std::min(at + sizeof(Word), last)) {
+    if (may_need_escape(text.data() + at) != 0) [[unlikely]]
+      return print_escaped(out, text);
+    std::memcpy(out + at, text.data() + at, sizeof(Word));
+    if (at == last) return out + text.size();
+  }
 }
 
 char* print_value(char* out, const Vector& column, std::size_t row) {

@@ -105,11 +105,12 @@ class SqlTarget::SqlWriter final : public Writer {
 
   void apply(const Layout& layout, const std::string& table, const Changes& changes, bool in_place,
              WriteResult& result) {
-    const std::string keys = import("_spile_keys", table, layout.key_columns(), changes.keys, true);
+    const std::string keys =
+        import("_spile_keys", table, layout.key_columns(), target_.in_index_order(changes.keys, layout), true);
     const auto remove = [&](std::string_view which) -> std::int64_t {
       if (session_.query(fmt("SELECT 1 FROM {} k WHERE {} LIMIT 1", keys, which)).empty()) return 0;
-      return session_.execute(
-          fmt("DELETE FROM {} AS t USING {} k WHERE {} AND {}", table, keys, which, same_key(layout, "k")));
+      return target_.delete_by_keys(
+          table, fmt("DELETE FROM {} AS t USING {} k WHERE {} AND {}", table, keys, which, same_key(layout, "k")));
     };
     const std::int64_t deleted = remove("k.spile_gone");
     result.applied += deleted;
@@ -236,7 +237,8 @@ void SqlTarget::create_stage(const Layout& layout, const std::string& stage) {
   create_own_tables(layout.table);
   Transaction transaction(session());
   const auto definition = [&](const Column& column) {
-    return quote_name(column.name) + " " + column_sql(column, contains(layout.key, column.name));
+    const bool in_key = contains(layout.key, column.name);
+    return fmt("{} {}{}", quote_name(column.name), column_sql(column, in_key), in_key ? key_constraint() : "");
   };
   if (layout.made_by_spile) {
     session().execute(fmt("CREATE TABLE {} ({})", sql_name(table), join(layout.columns, ", ", definition)));
@@ -265,7 +267,7 @@ std::optional<std::set<std::int64_t>> SqlTarget::staged_chunks(const ObjectName&
 
 void SqlTarget::stage_chunk(const Layout& layout, const std::string& stage, std::int64_t chunk, const std::string& rows,
                             const std::function<void()>& before_commit) {
-  Transaction transaction(session());
+  Transaction transaction(session(), begin_chunk_sql());
   const std::int64_t count = insert(sql_name(stage_table(layout.table, stage)), layout.columns, rows);
   session().execute(fmt("INSERT INTO {} VALUES ({}, {}, {})", chunks(layout.table), quote_text(stage), chunk, count));
   before_commit();

@@ -24,7 +24,11 @@ class SqlTarget : public Target {
   /// Where Spile's own table `name` is for targets in `schema`.
   [[nodiscard]] virtual ObjectName own_table(const std::string& schema, const std::string& name) const = 0;
   [[nodiscard]] virtual std::string column_sql(const Column& column, bool in_key) const = 0;
+  /// What follows the type of a key column in a new table.
+  [[nodiscard]] virtual std::string key_constraint() const { return {}; }
   [[nodiscard]] virtual std::string begin_sql() const { return "BEGIN"; }
+  /// A crash may undo this transaction after its commit, as long as no later one has committed.
+  [[nodiscard]] virtual std::string begin_chunk_sql() const { return "BEGIN"; }
   [[nodiscard]] virtual bool ignores_letter_case() const = 0;
 
   virtual std::string default_schema() = 0;
@@ -40,6 +44,14 @@ class SqlTarget : public Target {
 
   /// Appends the DuckDB query `rows` to `table`, which is SQL, and returns their number.
   virtual std::int64_t insert(const std::string& table, const Columns& columns, const std::string& rows) = 0;
+  /// The DuckDB query `keys` in the order of the index on a table that Spile made, where there is one.
+  [[nodiscard]] virtual std::string in_index_order(const std::string& keys, const Layout& /*layout*/) const {
+    return keys;
+  }
+  /// Runs `statement`, which deletes from `table` by keys in that order.
+  virtual std::int64_t delete_by_keys(const std::string& /*table*/, const std::string& statement) {
+    return session().execute(statement);
+  }
   /// Tells the planner about a table that was just filled.
   virtual void analyze(const std::string& table) = 0;
   /// Readies a full stage for use as the table; throws if `write.check_key` finds a key twice.

@@ -75,7 +75,9 @@ class PostgresDrain final : public Drain {
   std::unique_ptr<RowReader> read(const CaptureSpec& capture, const Columns& columns) override {
     Columns result = columns;
     result.append_range(change_columns());
-    return copy_from_postgres(connection_, postgres::changes_query(home_, capture, columns), std::move(result));
+    const bool scans = capture.table.key_index().empty() || touches_most_pages(capture);
+    return copy_from_postgres(connection_, postgres::changes_query(home_, capture, columns, scans), std::move(result),
+                              fmt("SET LOCAL enable_nestloop = {0}; SET LOCAL enable_mergejoin = {0}; ", !scans));
   }
 
   void finish(const std::vector<CaptureSpec>& drained, const Marker& from, const Marker& to) override {
@@ -85,6 +87,15 @@ class PostgresDrain final : public Drain {
   }
 
  private:
+  /// Then one pass over the table is less work for the source than looking up each key.
+  bool touches_most_pages(const CaptureSpec& capture) {
+    constexpr int changes_per_page = 3;
+    return is_true(connection_.value(
+        fmt("SELECT (SELECT count(*) FROM {}) > {} * sum(pg_relation_size(m.oid)) / current_setting('block_size')::int "
+            "FROM {}",
+            home_.log(capture.name).quoted(), changes_per_page, members_sql(postgres_oid(capture.table.name)))));
+  }
+
   /// A table that is rewritten after a snapshot began looks empty to it, which would read as deletes. So the locks
   /// come first; the snapshot starts with the first query after them.
   std::optional<Error> begin(const std::vector<CaptureSpec>& captures) {

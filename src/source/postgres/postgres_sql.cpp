@@ -29,7 +29,10 @@ struct LoggedKey {
   }
 
   [[nodiscard]] std::string of(std::string_view row) const {
-    return fmt("{}.{}{}", row, quote_name(column.name), as_text() ? "::text" : "");
+    const std::string value = fmt("{}.{}", row, quote_name(column.name));
+    // This type keeps trailing blanks, which its cast to text would drop.
+    if (column.source_type == "bpchar") return fmt("textin(bpcharout({}))", value);
+    return as_text() ? value + "::text" : value;
   }
   /// The value in `row`, such that = compares it byte for byte.
   [[nodiscard]] std::string exactly_of(std::string_view row) const {
@@ -97,34 +100,34 @@ std::string log_columns(const CaptureSpec& capture) {
          (capture.row_images ? ", operation text, sequence bigint, image json" : "");
 }
 
-std::string changes_query(const Home& home, const CaptureSpec& capture, const Columns& columns) {
+std::string changes_query(const Home& home, const CaptureSpec& capture, const Columns& columns, bool scans_table) {
   const std::vector<LoggedKey> key = logged_key(capture.table);
   const std::string keys = join(key, ", ", &LoggedKey::log_column);
   const std::string log = home.log(capture.name).quoted();
   const std::string entries =
       capture.row_images
           ? fmt("SELECT *, row_number() OVER (PARTITION BY {} ORDER BY sequence DESC) = 1 AS latest FROM {}", keys, log)
-          : fmt("SELECT {0}, 'U'::text AS operation, 0 AS sequence, true AS latest FROM {1} GROUP BY {0} ORDER BY {0}",
-                keys, log);
+          : fmt("SELECT {0}, 'U'::text AS operation, 0 AS sequence, true AS latest FROM {1} GROUP BY {0}{2}", keys, log,
+                scans_table ? "" : " ORDER BY " + keys);
   const std::string values = join(columns, ", ", [&](const Column& column) {
     const auto part = std::ranges::find(key, column.name, [](const LoggedKey& each) { return each.column.name; });
     return readable(column, part == key.end() ? "t." + quote_name(column.name) : part->logged());
   });
 
   const auto current_rows = [&](std::string_view equals, const std::string& which) {
-    // The first comparison has the column's type and collation, and so its index; the second is byte for byte.
+    // The first comparison has the column's type and collation, and so its index; the second is byte for byte, and
+    // written so that it is only checked, not hashed as well.
     const std::string same_key = join(key, " AND ", [&](const LoggedKey& part) {
       const std::string indexed = fmt("t.{} {} {}", quote_name(part.column.name), equals, part.logged());
       return part.column.type.is_string()
-                 ? fmt("{} AND {} {} l.{}", indexed, part.exactly_of("t"), equals, part.log_column)
+                 ? fmt("{} AND ({} {} l.{}) IS TRUE", indexed, part.exactly_of("t"), equals, part.log_column)
                  : indexed;
     });
     const std::string table =
         fmt("SELECT true AS spile_present, {} FROM {} t", name_list(columns), capture.table.name.quoted());
     // A log has no statistics worth the name. OFFSET keeps the planner from scanning a whole table for a few keys.
-    const std::string lookup = capture.table.key_index().empty()
-                                   ? fmt("({}) t ON {}", table, same_key)
-                                   : fmt("LATERAL ({} WHERE {} OFFSET 0) t ON true", table, same_key);
+    const std::string lookup = scans_table ? fmt("({}) t ON {}", table, same_key)
+                                           : fmt("LATERAL ({} WHERE {} OFFSET 0) t ON true", table, same_key);
     return fmt(
         "SELECT {}, CASE WHEN t.spile_present IS NULL THEN 'D' WHEN l.operation = 'I' THEN 'I' ELSE 'U' END, "
         "l.sequence, true FROM l LEFT JOIN {} WHERE l.latest AND {}",

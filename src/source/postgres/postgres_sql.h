@@ -20,7 +20,7 @@ std::string function_body(const Home& home, const CaptureSpec& capture);
 /// The log's columns, with their types spelled as the catalog spells them.
 std::string log_columns(const CaptureSpec& capture);
 
-/// The query of Drain::read().
-std::string changes_query(const Home& home, const CaptureSpec& capture, const Columns& columns);
+/// The query of Drain::read(). It looks each key up in an index, unless it `scans_table`.
+std::string changes_query(const Home& home, const CaptureSpec& capture, const Columns& columns, bool scans_table);
 
 }  // namespace spile::postgres

@@ -8,6 +8,7 @@ namespace spile {
 namespace {
 
 constexpr std::size_t max_name_bytes = 63;
+constexpr const char* key_prefix = "_spile_key_";
 
 void check_length(const std::string& name) {
   if (name.size() <= max_name_bytes) return;
@@ -113,12 +114,35 @@ std::int64_t PostgresTarget::insert(const std::string& table, const Columns& col
   return copy_into_postgres(connection_, table, columns, duckdb_, rows);
 }
 
+std::string PostgresTarget::in_index_order(const std::string& keys, const Layout& layout) const {
+  // Numbering the rows keeps them on one thread, and so in order.
+  return fmt("FROM (FROM ({}) ORDER BY {}) QUALIFY row_number() OVER () > 0", keys, field_list(layout.key_columns()));
+}
+
+std::int64_t PostgresTarget::delete_by_keys(const std::string& table, const std::string& statement) {
+  // The planner takes the keys for unordered, and would rather hash the whole table than walk Spile's index.
+  connection_.execute(
+      fmt("SELECT set_config('enable_hashjoin', 'off', true) FROM pg_constraint WHERE conrelid = {}::regclass AND "
+          "starts_with(conname, '{}')",
+          quote_text(table), key_prefix));
+  const std::int64_t deleted = connection_.execute(statement);
+  connection_.execute("SET LOCAL enable_hashjoin = DEFAULT");
+  return deleted;
+}
+
+void PostgresTarget::analyze(const std::string& table) {
+  // The plans turn on the number of rows, which a small sample gives as well as a large one.
+  connection_.execute(fmt("SET LOCAL default_statistics_target = 10; ANALYZE {}", table));
+}
+
 void PostgresTarget::finish_stage(const ObjectName& stage, const Write& write) {
   const bool becomes_table = !write.before.exists || write.layout.replaces_table;
   if (!becomes_table && !write.check_key) return;
   try {
-    connection_.execute(fmt("ALTER TABLE {} ADD CONSTRAINT {} PRIMARY KEY ({})", stage.quoted(),
-                            quote_name("_spile_key_" + write.position.token), name_list(write.layout.key_columns())));
+    // An index that takes changes all over settles at about this fill. Starting there spares the first deltas from
+    // splitting every page.
+    connection_.execute(fmt("ALTER TABLE {} ADD CONSTRAINT {} PRIMARY KEY ({}) WITH (fillfactor = 70)", stage.quoted(),
+                            quote_name(key_prefix + write.position.token), name_list(write.layout.key_columns())));
   } catch (const Error& error) {
     const std::string_view message = error.what();
     if (!message.contains("is duplicated")) throw;

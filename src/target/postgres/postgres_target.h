@@ -22,7 +22,10 @@ class PostgresTarget final : public SqlTarget {
     return {schema, "_spile_" + name};
   }
   [[nodiscard]] std::string column_sql(const Column& column, bool in_key) const override;
+  /// Saves the primary key a scan of the table.
+  [[nodiscard]] std::string key_constraint() const override { return " NOT NULL"; }
   [[nodiscard]] std::string begin_sql() const override { return "BEGIN; SET CONSTRAINTS ALL DEFERRED"; }
+  [[nodiscard]] std::string begin_chunk_sql() const override { return "BEGIN; SET LOCAL synchronous_commit = off"; }
   [[nodiscard]] bool ignores_letter_case() const override { return false; }
   std::string default_schema() override;
   void create_schema(const std::string& schema) override;
@@ -31,7 +34,9 @@ class PostgresTarget final : public SqlTarget {
   void check_writable(const ObjectName& table) override;
   std::string storage_identity(const ObjectName& table) override;
   std::int64_t insert(const std::string& table, const Columns& columns, const std::string& rows) override;
-  void analyze(const std::string& table) override { connection_.execute("ANALYZE " + table); }
+  [[nodiscard]] std::string in_index_order(const std::string& keys, const Layout& layout) const override;
+  std::int64_t delete_by_keys(const std::string& table, const std::string& statement) override;
+  void analyze(const std::string& table) override;
   void finish_stage(const ObjectName& stage, const Write& write) override;
 
   Postgres connection_;
