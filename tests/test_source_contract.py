@@ -1,10 +1,11 @@
 """What every source must do. Cases that only one database can produce are in test_source_<database>.py."""
 
+import os
 from dataclasses import replace
 
 import pytest
 
-from tests.support.databases import DuckDatabase, quoted
+from tests.support.databases import DuckDatabase, SqliteDatabase, quoted
 from tests.support.marks import every_capture, every_source
 from tests.support.route import Route
 from tests.support.samples import change_items, constant_writes, create_items, insert_item, item
@@ -291,19 +292,25 @@ def test_columns_may_have_the_names_that_bookkeeping_would_choose(route):
     route.assert_catches_up("plain")
 
 
-def test_a_thousand_drains_of_an_idle_source_write_nothing(route):
+def test_drains_of_an_idle_source_write_nothing(route):
+    """Compares records and bytes exactly, so a few drains show what a thousand would."""
+
+    def stored():
+        catalog = SqliteDatabase(route.spile.workspace / "catalog.sqlite")
+        records = {table: len(catalog.query(f"SELECT 1 FROM {table}")) for table in catalog.tables()}
+        files = [(route.spile.workspace / "store.duckdb").read_bytes(), route.target.path.read_bytes()]
+        return route.source.write_mark(), records, files, len(route.spile.stored_bytes())
+
     create_items(route.source)
     route.replicate("items")
     route.replicate("items")
-    write_mark, workspace_bytes = route.source.write_mark(), len(route.spile.stored_bytes())
+    before = stored()
 
     follow = route.command("items", "--follow", "--interval", "0.001")
-    with route.spile.paused("drain.idle", follow, passage=1000) as follower:
+    with route.spile.paused("drain.idle", follow, passage=int(os.environ.get("SPILE_IDLE_DRAINS", "25"))) as follower:
         pass
     follower.interrupt().assert_done()
-
-    assert route.source.write_mark() == write_mark
-    assert len(route.spile.stored_bytes()) <= workspace_bytes
+    assert stored() == before
 
 
 def test_two_workspaces_do_not_take_each_others_changes(route, tmp_path):
