@@ -15,6 +15,7 @@ find_package(CLI11 REQUIRED)
 find_package(pugixml REQUIRED)
 find_library(PQ_LIBRARY pq REQUIRED)
 find_library(SQLITE_LIBRARY sqlite3 REQUIRED)
+find_library(EDIT_LIBRARY edit REQUIRED)
 find_library(SODIUM_LIBRARY sodium REQUIRED)
 
 # One target a folder. A layer can include only its own headers and those of the layers that it USES, because each
@@ -42,7 +43,7 @@ layer(target USES driver)
 layer(workspace USES protocol cds target)
 layer(engine USES filter dictionary workspace)
 layer(api USES protocol HIDES engine)
-layer(frontend USES api HIDES CLI11::CLI11)
+layer(frontend USES api HIDES CLI11::CLI11 ${EDIT_LIBRARY})
 target_compile_definitions(frontend PRIVATE SPILE_VERSION="${PROJECT_VERSION}")
 
 add_executable(spile src/main.cpp)

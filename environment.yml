@@ -13,5 +13,6 @@ dependencies:
   - libpq 18.*
   - nlohmann_json
   - cli11
+  - libedit
   - libsodium
   - pugixml

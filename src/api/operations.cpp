@@ -5,6 +5,8 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "api/json.h"
+#include "api/statements.h"
 #include "engine/captures.h"
 #include "engine/connections.h"
 #include "engine/life_cycle.h"
@@ -13,25 +15,11 @@
 #include "engine/replicate.h"
 #include "engine/sample_system.h"
 #include "engine/status.h"
-#include "engine/user_sql.h"
 #include "engine/verify.h"
 #include "engine/view/inspection.h"
 
 namespace spile::api {
 namespace {
-
-template <typename Value>
-std::optional<Value> optional(const Json& parameters, const char* name) {
-  return parameters.contains(name) ? std::optional(parameters[name].get<Value>()) : std::nullopt;
-}
-
-/// {`name`: [what `to_json` makes of each item]}.
-template <typename Items, typename ToJson>
-Json list(const char* name, const Items& items, const ToJson& to_json) {
-  Json array = Json::array();
-  for (const auto& item : items) array.push_back(to_json(item));
-  return {{name, std::move(array)}};
-}
 
 Json with_error(Json json, const std::optional<Error>& error) {
   if (error) json.update({{"error", error->what()}, {"hint", error->hint()}});
@@ -91,12 +79,7 @@ ReplicateRequest replicate_request(const Run& run, const Json& parameters) {
 }
 
 Json run_replicate(Run& run, const Json& parameters, const OnEvent& /*on_event*/) {
-  return list("objects", replicate(run, replicate_request(run, parameters)), [](const ObjectOutcome& outcome) {
-    Json json = {{"name", outcome.name}, {"subscription", outcome.subscription}};
-    json.update(job_json(outcome.job));
-    json["scanned"] = outcome.scanned;
-    return with_error(std::move(json), outcome.error);
-  });
+  return list("objects", replicate(run, replicate_request(run, parameters)), outcome_json);
 }
 
 Json run_preview(Run& run, const Json& parameters, const OnEvent& /*on_event*/) {
@@ -228,27 +211,6 @@ Json captures_json(const std::vector<CaptureInfo>& captures) {
   });
 }
 
-Json run_sql(Run& run, const Json& parameters, const OnEvent& on_event) {
-  const auto begin = [&](const std::vector<ResultColumn>& columns, bool is_last) {
-    Json event = list("columns", columns, [](const ResultColumn& column) {
-      return Json{{"name", column.name}, {"literal", column.is_literal}};
-    });
-    event["last"] = is_last;
-    on_event(event);
-  };
-  const auto rows = [&](const Batch& batch) {
-    Json array = Json::array();
-    for (std::size_t row = 0; row < batch.size; ++row) {
-      Json& values = array.emplace_back(Json::array());
-      for (const Vector& column : batch.columns)
-        values.push_back(column.is_null(row) ? Json() : Json(column.text(row)));
-    }
-    on_event({{"rows", std::move(array)}});
-  };
-  run_user_sql(run, parameters.at("sql"), {begin, rows});
-  return Json::object();
-}
-
 constexpr auto operations = std::to_array<Operation>({
     {"replicate", true, run_replicate},
     {"replicate.preview", false, run_preview},
@@ -259,7 +221,6 @@ constexpr auto operations = std::to_array<Operation>({
     {"describe", false, run_describe},
     {"cds.check", false, run_cds_check},
     {"cds.explain", false, run_cds_explain},
-    {"sql", true, run_sql},
     {"connection.add", true,
      [](Run& run, const Json& parameters, const OnEvent&) {
        add_connection(run, parameters.at("name"), parameters.at("url"));
@@ -303,11 +264,18 @@ constexpr auto operations = std::to_array<Operation>({
 
 }  // namespace
 
+Json outcome_json(const ObjectOutcome& outcome) {
+  Json json = {{"name", outcome.name}, {"subscription", outcome.subscription}};
+  json.update(job_json(outcome.job));
+  json["scanned"] = outcome.scanned;
+  return with_error(std::move(json), outcome.error);
+}
+
 const Operation& find_operation(const std::string& name) {
-  const auto* found = std::ranges::find(operations, name, &Operation::name);
-  if (found == operations.end())
-    throw Error(fmt("the Spile that owns the workspace has no operation {}", name), "stop it first");
-  return *found;
+  for (const std::span<const Operation> topic : {std::span<const Operation>(operations), statement_operations()}) {
+    if (const auto found = std::ranges::find(topic, name, &Operation::name); found != topic.end()) return *found;
+  }
+  throw Error(fmt("the Spile that owns the workspace has no operation {}", name), "stop it first");
 }
 
 }  // namespace spile::api

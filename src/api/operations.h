@@ -5,6 +5,7 @@
 
 #include "api/session.h"
 #include "engine/run.h"
+#include "engine/sql/user_session.h"
 
 namespace spile::api {
 
@@ -13,6 +14,8 @@ struct Operation {
   std::string_view name;
   bool makes_workspace;  ///< If there is none yet.
   Json (*run)(Run& run, const Json& parameters, const OnEvent& on_event);
+  /// Instead of `run`, for one that needs the caller's SQL session.
+  Json (*run_in_session)(Run& run, UserSession& session, const Json& parameters, const OnEvent& on_event) = nullptr;
 };
 
 const Operation& find_operation(const std::string& name);

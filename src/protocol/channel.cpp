@@ -68,7 +68,6 @@ std::optional<Json> Channel::receive() {
 }
 
 bool Channel::is_readable() const { return wait_readable(socket_); }
-void Channel::stop_sending() const { shutdown(socket_.get(), SHUT_WR); }
 
 Listener::Listener(const std::filesystem::path& folder) : path_(folder / socket_name) {
   unlink(path_.c_str());

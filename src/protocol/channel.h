@@ -8,14 +8,15 @@
 #include "base/error.h"
 #include "base/file_descriptor.h"
 
-/// The workspace's socket. A message is a 4-byte length and that much CBOR. A client sends one request:
-/// {protocol, operation, parameters, folder, environment}. The owner answers {accepted}, any number of {event}, and
-/// then {result} or {error}. A client cancels by ending its side of the stream.
+/// The workspace's socket. A message is a 4-byte length and that much CBOR. A client sends requests, one at a time:
+/// {protocol, operation, parameters, more, folder, environment}. The owner answers each with {accepted}, any number of
+/// {event}, and then {result} or {error}, with `has_state` and `in_transaction`. The client cancels a request with
+/// {cancel}. Its SQL session ends with the stream, so it keeps that open if the session has state or `more` follows.
 namespace spile {
 
 using Json = nlohmann::ordered_json;
 
-inline constexpr int protocol_version = 1;
+inline constexpr int protocol_version = 2;
 
 class Channel {
  public:
@@ -30,7 +31,6 @@ class Channel {
   std::optional<Json> receive();
   /// Waits a moment for receive() to have something to return.
   [[nodiscard]] bool is_readable() const;
-  void stop_sending() const;
 
  private:
   FileDescriptor socket_;

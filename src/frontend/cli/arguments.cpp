@@ -178,7 +178,7 @@ void declare_commands(CLI::App& app, Invocation& invocation) {
   declare_connection(command("connection", "Stored connections"));
   declare_capture(command("capture", "Spile's triggers and logs in a source"));
 
-  Command sql = command("sql", "Run DuckDB's SQL over local.duckdb, from -c, -f or standard input");
+  Command sql = command("sql", "DuckDB's SQL and remote subscriptions: a shell, or -c, -f or standard input");
   CLI::Option* text = sql.option("-c,--command", "The statements", "SQL");
   sql.option("-f,--file", "A file of statements", "FILE")
       ->check(CLI::Validator(CLI::ExistingFile).description(""))

@@ -2,16 +2,13 @@
 
 #include <algorithm>
 #include <csignal>
-#include <fstream>
-#include <iostream>
-#include <iterator>
 #include <span>
 
 #include "base/settings.h"
 #include "frontend/cli/console.h"
 #include "frontend/cli/demo.h"
 #include "frontend/cli/reports.h"
-#include "frontend/cli/result_printer.h"
+#include "frontend/cli/sql_command.h"
 
 namespace spile::cli {
 namespace {
@@ -50,21 +47,6 @@ bool has_findings(const Invocation& invocation, const Json& result) {
 int show(const Invocation& invocation, const std::string& operation, const Json& result) {
   invocation.json ? print_json(result) : print_report(operation, result);
   return print_failures(result) || has_findings(invocation, result) ? exit_failed : 0;
-}
-
-int run_sql(const Invocation& invocation) {
-  const Json& parameters = invocation.parameters;
-  std::string script = parameters.value("command", "");
-  if (!parameters.contains("command")) {
-    std::ifstream file(parameters.value("file", "/dev/stdin"), std::ios::binary);
-    script.assign(std::istreambuf_iterator<char>(parameters.contains("file") ? file : std::cin), {});
-  }
-  if (script.contains('\0')) throw usage_error("the script is not UTF-8 text", "save it as UTF-8");
-  ResultPrinter printer(invocation.json ? "json" : parameters.value("format", "table"));
-  Console console(workspace_of(invocation), interruption(), [&](const Json& event) { printer.print(event); });
-  console.call("sql", {{"sql", script}});
-  printer.finish();
-  return 0;
 }
 
 /// A first run that fails as a whole ends the command. Later failures are shown once and tried again, ever more slowly.
@@ -107,7 +89,10 @@ int follow(Invocation invocation) {
 int dispatch(Invocation invocation) {
   Json& parameters = invocation.parameters;
   std::string operation = invocation.command;
-  if (operation == "sql") return run_sql(invocation);
+  if (operation == "sql") {
+    run_sql(invocation, workspace_of(invocation), interruption());
+    return 0;
+  }
   if (parameters.contains("follow")) return follow(invocation);
   if (parameters.contains("dry_run")) operation = "replicate.preview";
   if (operation == "demo" && !parameters.contains("into")) {

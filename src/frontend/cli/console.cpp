@@ -34,9 +34,9 @@ Console::Console(const std::filesystem::path& workspace, const Cancellation& can
         event.contains("message") || event.contains("progress") ? events_.print(event) : on_result_event_(event);
       }) {}
 
-Json Console::call(const std::string& operation, const Json& parameters) {
+Json Console::call(const std::string& operation, const Json& parameters, const api::CallOptions& options) {
   const std::shared_ptr<void> clear(nullptr, [this](void*) { events_.clear(); });
-  return session_.call(operation, parameters);
+  return session_.call(operation, parameters, options);
 }
 
 }  // namespace spile::cli

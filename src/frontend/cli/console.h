@@ -15,7 +15,8 @@ class Console {
   /// `on_result_event` gets the events that are neither.
   Console(const std::filesystem::path& workspace, const Cancellation& cancellation, api::OnEvent on_result_event = {});
 
-  Json call(const std::string& operation, const Json& parameters);
+  Json call(const std::string& operation, const Json& parameters, const api::CallOptions& options = {});
+  [[nodiscard]] bool in_transaction() const { return session_.in_transaction(); }
 
  private:
   EventPrinter events_;

@@ -1,0 +1,126 @@
+#include "engine/sql/read_through.h"
+
+#include "abap/conversion.h"
+#include "base/duck_bridge.h"
+#include "base/settings.h"
+#include "engine/objects.h"
+#include "engine/transform.h"
+#include "engine/view/definition.h"
+#include "engine/view/stored_rows.h"
+
+namespace spile {
+namespace {
+
+Mapping converting(const Table& table, const Column& column) {
+  const Type type = replicated_type(table, column);
+  return {.source = column,
+          .conversion = contains(table.key, column.name) ? abap::as_stored_text(column) : column.conversion,
+          .target = {.name = column.name, .type = type.is_string() ? Type::text() : type}};
+}
+
+Plan reading_plan(const Table& table, std::vector<Mapping> mappings, const std::string& client) {
+  Plan plan{.table = table, .mappings = std::move(mappings)};
+  plan.reads = plan.mapped_columns();
+  // No order is needed, and a message names a row by what is read of it anyway.
+  plan.table.indexes.clear();
+  std::erase_if(plan.table.key, [&](const std::string& name) { return find_column(plan.reads, name) == nullptr; });
+  if (plan.table.key.empty()) plan.table.key = {plan.reads.at(0).name};
+  if (!client.empty() && !table.client.empty()) {
+    plan.filter = filter::bind(filter::Predicate::equals(table.client, client), table.columns, table.name.display());
+    if (find_column(plan.reads, table.client) == nullptr)
+      plan.reads.push_back(require_column(table.columns, table.client, table.name.display()));
+  }
+  for (const Column& column : plan.reads) {
+    if (column.type.kind != Kind::unsupported) continue;
+    throw Error(fmt("cannot read {}: the type of {} ({}) is not supported", table.name.display(), column.name,
+                    column.source_type),
+                "select the other columns");
+  }
+  return plan;
+}
+
+/// A plan's rows on their way from the source, which nothing else may use meanwhile.
+class SourceRows {
+ public:
+  SourceRows(Source& source, const Plan& plan, const Cancellation& cancellation)
+      : reader_(source.read(plan.selection(), "true")),
+        input_(*reader_, [cancellation](std::size_t) { cancellation.check(); }),
+        sql_(rows_sql(plan, input_.relation())) {}
+
+  /// A query that can run once.
+  [[nodiscard]] const std::string& sql() const { return sql_; }
+
+ private:
+  std::unique_ptr<RowReader> reader_;
+  duck::Input input_;
+  std::string sql_;
+};
+
+/// The view's rows, computed from copies of what it needs of its tables.
+std::string view_rows(QueryScan& scan, Source& source, const ResolvedView& resolved) {
+  cds::TableStates states;
+  for (std::size_t index = 0; index < resolved.view.mirrors.size(); ++index) {
+    const MirrorUse& use = resolved.view.mirrors[index];
+    const Table& table = resolved.source_tables[index];
+    const Columns typed = typed_columns(resolved.view, use);
+    std::vector<Mapping> mappings;
+    for (std::size_t column = 0; column < typed.size(); ++column) {
+      const Type& type = typed[column].type;
+      mappings.push_back({.source = use.columns[column],
+                          .target = {.name = typed[column].name, .type = type.is_string() ? Type::text() : type}});
+    }
+    const SourceRows rows(source, reading_plan(table, std::move(mappings), resolved.clients[index]),
+                          scan.run().cancellation());
+    cds::TableState& state = states[use.table];
+    state.rows = scan.keep(std::make_unique<ScratchTable>(scan.run(), rows.sql())).name();
+    for (const Column& column : table.key_columns()) state.key.push_back(column.field());
+  }
+  set_view_clock(scan.connection(), wall_clock_seconds());
+  return fmt("(SELECT *, CAST(NULL AS VARCHAR) AS problem FROM ({}))", cds::full_sql(resolved.plan, states));
+}
+
+ResolvedView resolve_virtual_view(Source& source, const VirtualTable& table, const Definition& definition) {
+  ObjectFinder finder(source);
+  return resolve_view(finder.library(definition.cds_paths, table.object.schema), table.object.name, definition);
+}
+
+std::unique_ptr<duck::Scan> open_virtual_table(const Run& statement, const VirtualTable& table, const Table& object,
+                                               Definition definition) {
+  auto scan = std::make_unique<QueryScan>(statement);
+  Source& source = scan->keep(open_source(statement.endpoint(table.connection), scan->run().cancellation()));
+  std::vector<Mapping> mappings;
+  for (const std::string& name : definition.columns)
+    mappings.push_back(converting(object, require_column(object.columns, name, table.name)));
+  const Plan plan = reading_plan(object, std::move(mappings), definition.client);
+  if (table.is_view) {
+    scan->start(rows_sql(plan, view_rows(*scan, source, resolve_virtual_view(source, table, definition))));
+  } else {
+    scan->start(scan->keep(std::make_unique<SourceRows>(source, plan, scan->run().cancellation())).sql());
+  }
+  return scan;
+}
+
+}  // namespace
+
+duck::Relation read_through(const CurrentRun& current, const VirtualTable& table) {
+  const Run& run = current();
+  const auto connection = run.catalog().get<StoredConnection>(table.connection);
+  const Definition definition{.client = connection.client,
+                              .cds_paths = connection.cds_paths,
+                              .parameters = table.parameters,
+                              .session = table.session};
+  const auto source = open_source(run.endpoint(table.connection), run.cancellation());
+  const Table object = table.is_view ? resolve_virtual_view(*source, table, definition).table
+                                     : dictionary::Dictionary(*source).describe(table.object);
+  duck::Relation relation{.names = column_names(object.columns)};
+  for (const Column& column : object.columns)
+    relation.types.push_back(column.type.kind == Kind::unsupported ? Type::text() : replicated_type(object, column));
+  relation.open = [=](const std::vector<std::size_t>& indexes) {
+    Definition wanted = definition;
+    for (const std::size_t index : indexes) wanted.columns.push_back(object.columns.at(index).name);
+    return open_virtual_table(current(), table, object, std::move(wanted));
+  };
+  return relation;
+}
+
+}  // namespace spile

@@ -1,0 +1,54 @@
+#include "engine/sql/statement_traits.h"
+
+#include "base/sql_tokens.h"
+#include "workspace/workspace.h"
+
+namespace spile {
+namespace {
+
+bool names_file(const sql::Token& before, const sql::Token& token, const sql::Token& after) {
+  if (before.is_any({"FROM", "JOIN", "DESCRIBE", "SUMMARIZE", "PIVOT", "UNPIVOT"}) &&
+      (token.kind == sql::Token::Kind::text || token.source.contains('.')))
+    return true;
+  if (before.is(".") && token.is_any({"csv", "tsv", "parquet", "json", "jsonl", "ndjson"})) return true;
+  if (token.kind != sql::Token::Kind::word || !after.is("(")) return false;
+  const std::string function = lower(token.source);
+  return function.starts_with("read_") || function.starts_with("parquet_") || function.ends_with("_scan") ||
+         function == "glob" || function == "sniff_csv";
+}
+
+}  // namespace
+
+bool is_spiles_database(const std::string& name) {
+  const bool is_target = name.size() == 15 && lower(name).starts_with("target_") &&
+                         name.find_first_not_of("0123456789abcdefABCDEF", 7) == std::string::npos;
+  return is_target || contains({store_name, "local", "memory"}, lower(name));
+}
+
+StatementTraits vet_statement(const std::string& sql) {
+  const std::vector<sql::Token> tokens = sql::tokenize(sql);
+  const sql::Token& verb = tokens[0];
+  const bool only_reads = verb.is_any({"SELECT", "FROM", "DESCRIBE", "SHOW", "SUMMARIZE"});
+  const bool sets = verb.is_any({"SET", "PRAGMA", "USE"});
+  StatementTraits traits{.leaves_state = sets || verb.is_any({"PREPARE", "ATTACH", "LOAD"}),
+                         .names_files = verb.is_any({"COPY", "ATTACH", "EXPORT", "IMPORT", "LOAD", "EXECUTE"}),
+                         .attaches = verb.is("ATTACH"),
+                         .bounds_transaction = verb.is_any({"BEGIN", "START", "COMMIT", "END", "ROLLBACK", "ABORT"})};
+  for (std::size_t index = 1; index + 1 < tokens.size(); ++index) {
+    const sql::Token& token = tokens[index];
+    const bool may_be_database = token.is_name() || (sets && token.kind == sql::Token::Kind::text);
+    const std::string name = may_be_database && !only_reads ? lower(token.value()) : "";
+    if (token.is_name() ? name == store_name : name.contains(store_name)) {
+      throw Error(fmt("{} holds Spile's queues and mirrors, and only a SELECT may name it", store_name),
+                  "keep your own tables in the default database");
+    }
+    if (verb.is("DETACH") && is_spiles_database(name))
+      throw Error(fmt("{} cannot be detached, as jobs use it", name), "Spile closes it whenever it is idle");
+    if (verb.is("CREATE") && (token.is_any({"TEMP", "TEMPORARY", "SECRET"}) || name == "temp" || name == "memory"))
+      traits.leaves_state = true;
+    traits.names_files = traits.names_files || names_file(tokens[index - 1], token, tokens[index + 1]);
+  }
+  return traits;
+}
+
+}  // namespace spile

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+namespace spile {
+
+/// What the words of a user's DuckDB statement tell about it.
+struct StatementTraits {
+  bool leaves_state = false;  ///< It may leave something in its connection, other than a transaction.
+  bool names_files = false;
+  bool attaches = false;
+  bool bounds_transaction = false;
+};
+
+/// Throws if the statement could change the store, or detach a database that jobs use. This guards against mistakes
+/// only: whoever can run SQL can also write the workspace's files.
+StatementTraits vet_statement(const std::string& sql);
+
+/// Whether Spile attaches a database under this name.
+bool is_spiles_database(const std::string& name);
+
+}  // namespace spile
