@@ -14,6 +14,15 @@ class Verdict:
 
 
 @dataclass(frozen=True)
+class Figure:
+    """A line of the report that is no race between contestants."""
+
+    what: str
+    value: str
+    verdict: Verdict | None = None
+
+
+@dataclass(frozen=True)
 class Result:
     """One line of the report. `rows` is what one run loaded or wrote."""
 

@@ -69,6 +69,7 @@ Database::Database(const std::filesystem::path& spill_folder) {
   register_bridge(connection);
   connection.execute("SET GLOBAL TimeZone = 'UTC'");
   // Users' SQL runs in this instance too, and must not change how jobs compare or order values.
+  connection.execute("SET allowed_configs = ['memory_limit']");
   connection.execute("SET lock_configuration = true");
 }
 

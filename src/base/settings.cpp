@@ -1,9 +1,11 @@
 #include "base/settings.h"
 
+#include <array>
 #include <chrono>
 #include <cstdlib>
 
 #include "base/error.h"
+#include "base/notation.h"
 #include "base/text.h"
 
 namespace spile {
@@ -28,6 +30,12 @@ const Settings& settings() {
     return result;
   }();
   return instance;
+}
+
+std::string timestamp_text(double seconds) {
+  std::array<char, notation::max_printed_bytes> text{};
+  return {text.data(), notation::print_timestamp(
+                           text.data(), static_cast<std::int64_t>(seconds * notation::micros_per_second), false)};
 }
 
 double wall_clock_seconds() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 namespace spile {
 
@@ -18,5 +19,7 @@ const Settings& settings();
 
 /// Seconds since 1970.
 double wall_clock_seconds();
+/// That moment in UTC, in ISO notation.
+std::string timestamp_text(double seconds);
 
 }  // namespace spile

@@ -4,6 +4,7 @@
 #include "base/settings.h"
 #include "engine/queue.h"
 #include "engine/rejected_values.h"
+#include "engine/tracking.h"
 #include "engine/transform.h"
 
 namespace spile {
@@ -22,27 +23,36 @@ struct Part {
 };
 
 /// A repair's rows were read after its pin, and so may be older than the queue's records, which therefore win.
-std::optional<Changes> changes_of(const Part& part, const std::string& tap) {
+std::optional<Changes> changes_of(const Part& part, const std::string& tap, bool is_tracked) {
   const Job& job = *part.job;
   std::optional<Changes> queued;
   if (part.range.records() > 0) {
     const std::string latest = part.range.latest(job.plan.table, job.plan.reads);
     queued = {changed_keys_sql(job.plan, latest), changed_rows_sql(job.plan, latest, tap)};
   }
-  if (!job.repair) return queued;
-  const auto combined = [&](const ScratchTable& repaired, const std::string Changes::* member) {
-    if (!queued) return "FROM " + repaired.name();
-    return fmt("(FROM {} ANTI JOIN ({}) USING ({})) UNION ALL ({})", repaired.name(), queued->keys,
-               field_list(job.plan.layout.key_columns()), (*queued).*member);
-  };
-  return Changes{combined(*job.repair->keys, &Changes::keys), combined(*job.repair->rows, &Changes::rows)};
+  std::optional<Changes> repaired;
+  if (job.repair) {
+    const auto unqueued = [&](const ScratchTable& table) {
+      return queued ? fmt("FROM {} ANTI JOIN ({}) USING ({})", table.name(), queued->keys,
+                          field_list(job.plan.layout.key_columns()))
+                    : "FROM " + table.name();
+    };
+    repaired = {unqueued(*job.repair->keys), unqueued(*job.repair->rows)};
+  }
+  std::optional<Changes> changes = queued ? queued : repaired;
+  if (queued && repaired)
+    changes = {fmt("({}) UNION ALL ({})", repaired->keys, queued->keys),
+               fmt("({}) UNION ALL ({})", repaired->rows, queued->rows)};
+  // What changes during a load belongs to the first state that the target shows.
+  if (!changes || !is_tracked || part.commit.finishes_load) return changes;
+  return tracked_changes(job.plan, *changes, repaired, part.range, part.commit.position.version, tap);
 }
 
 void write_part(Run& run, Writer& writer, Part& part) {
   Job& job = *part.job;
   const Plan& plan = job.plan;
   const Subscription& subscription = job.subscription;
-  if (const auto changes = changes_of(part, "true"); changes && plan.key_may_repeat())
+  if (const auto changes = changes_of(part, "true", false); changes && plan.key_may_repeat())
     check_changed_keys(run, plan, *changes);
   if (part.range.records() > 0)
     forget_rejected_values(run.duckdb(), plan, subscription.id, part.range.latest(plan.table, plan.reads));
@@ -51,7 +61,7 @@ void write_part(Run& run, Writer& writer, Part& part) {
   const WriteResult result =
       writer.write({.layout = plan.layout,
                     .stage = loading && subscription.load ? std::optional(subscription.load->stage) : std::nullopt,
-                    .changes = changes_of(part, rejected.tap()),
+                    .changes = changes_of(part, rejected.tap(), true),
                     .is_repair = job.repair.has_value(),
                     .check_key = plan.key_may_repeat(),
                     .may_overwrite = subscription.may_overwrite,

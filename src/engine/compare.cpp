@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "engine/rejected_values.h"
+#include "engine/tracking.h"
 #include "engine/transform.h"
 
 namespace spile {
@@ -45,13 +46,16 @@ Comparison::Comparison(Run& run, Job& job, Target& target, const std::string& wh
   for (const Column& column : layout.added)
     absent += fmt(", CAST(NULL AS {}) AS {}", column.type.duckdb_name(), column.field());
   target.read(layout.table, present, [&](const std::string& rows) {
-    target_hashes_ = std::make_unique<ScratchTable>(run, hashes_sql(fmt("SELECT *{} FROM ({})", absent, rows)));
+    target_hashes_ = std::make_unique<ScratchTable>(
+        run, hashes_sql(fmt("SELECT *{} FROM ({})", absent, live_rows_sql(layout, rows))));
   });
 }
 
 std::string Comparison::hashes_sql(const std::string& rows) const {
+  Columns columns = job_.plan.layout.columns;
+  std::erase_if(columns, [&](const Column& column) { return job_.plan.layout.tracking.has_column(column.name); });
   return fmt("SELECT {0}, CAST(hash({0}) % {1} AS USMALLINT) AS hash_range, hash({2}) AS row_hash FROM ({3}) WHERE {4}",
-             keys_, hash_ranges, join(job_.plan.layout.columns, ", ", comparable), rows, condition_);
+             keys_, hash_ranges, join(columns, ", ", comparable), rows, condition_);
 }
 
 void Comparison::read_source(Scanner& scanner, bool for_repair) {

@@ -108,6 +108,8 @@ void create_subscription(Run& run, const SubscriptionDeclaration& declaration) {
            .target_location = target.endpoint().location,
            .target_table = target.target().resolve(declaration.target_table)}};
   Subscription& subscription = job.subscription;
+  Tracking& tracking = subscription.definition.tracking;
+  if (tracking.mode == Tracking::Mode::history && tracking.sequence.empty()) tracking.sequence = "CHANGE_SEQUENCE";
   const auto refuse_clash = [&] {
     run.catalog().for_each<Subscription>([&](const Subscription& other) {
       if (same_name(other.name, subscription.name))
@@ -133,7 +135,7 @@ void create_subscription(Run& run, const SubscriptionDeclaration& declaration) {
 
 ObjectOutcome queue_subscription(Run& run, const std::string& name) {
   const Subscription subscription = find_subscription(run, name);
-  if (!subscription.needs_load) {
+  if (!subscription.needs_load && subscription.committed) {
     throw wrong_state(subscription, "QUEUE", "so it has had its initial load",
                       fmt("{} brings the changes; to load it again, first run {}",
                           statement(subscription, "DELTA LOAD"), statement(subscription, "RESET")));
@@ -205,7 +207,7 @@ void drop_subscription(Run& run, const std::string& name, bool force) {
 
 std::string state_name(const Subscription& subscription) {
   if (subscription.is_only_declared()) return "CREATED";
-  if (subscription.needs_load) return "MAT_START_BEG_MARKER";
+  if (subscription.needs_load || !subscription.committed) return "MAT_START_BEG_MARKER";
   return subscription.schedule.is_on ? "APPLY_CHANGE_DATA" : "MAT_COMP_BEG_MARKER";
 }
 

@@ -1,13 +1,23 @@
 #include "engine/plan.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "abap/conversion.h"
+#include "engine/tracking.h"
 
 namespace spile {
 namespace {
 
 using Operation = filter::Predicate::Operation;
+
+/// A column that the target is to get.
+struct Selected {
+  Column column;
+  std::string name;  ///< In the target.
+  std::string expression;
+  bool is_named = true;  ///< The user asked for it by name.
+};
 
 class Planner {
  public:
@@ -28,7 +38,7 @@ class Planner {
               .description = table_.description,
               .made_by_spile = !existing_.exists || existing_.made_by_spile};
     const bool fresh = layout.made_by_spile && loading_;
-    Columns selected;
+    std::vector<Selected> selected;
     try {
       selected = selected_columns();
       plan_.filter = bound_filter();
@@ -39,13 +49,21 @@ class Planner {
                   "the column was dropped or changed; give other --columns or another --where, with --reload");
     }
     check_changes();
-    for (const Column& column : selected) fresh ? map_to_new(column) : map_to_existing(column);
-    for (const Mapping& mapping : plan_.mappings) layout.columns.push_back(mapping.target);
-    for (const std::string& name : table_.key) {
-      layout.key.push_back(
-          std::ranges::find(plan_.mappings, name, [](const Mapping& each) { return each.source.name; })->target.name);
+    for (const Selected& each : selected) fresh ? map_to_new(each) : map_to_existing(each);
+    for (const Mapping& mapping : plan_.mappings) {
+      if (find_column(layout.columns, mapping.target.name) != nullptr)
+        throw usage_error(fmt("two values would be written to the column {}", mapping.target.name),
+                          "give one of them another name");
+      layout.columns.push_back(mapping.target);
     }
-    if (fresh && existing_.exists) layout.replaces_table = !has_same_layout();
+    layout.tracking = adapt_tracking(definition_.tracking, plan_.mappings);
+    for (const std::string& name : table_.key) {
+      const auto is_it = [&](const Mapping& each) { return each.in_key && each.source.name == name; };
+      layout.key.push_back(std::ranges::find_if(plan_.mappings, is_it)->target.name);
+    }
+    // Renaming the stage is quicker than copying it.
+    if (fresh && existing_.exists)
+      layout.replaces_table = !has_same_layout() || (existing_.is_bare && !existing_.has_rows);
     if (existing_.exists && !layout.replaces_table) check_constraints();
     choose_reads();
     return plan_;
@@ -57,12 +75,47 @@ class Planner {
                  hint);
   }
 
-  [[nodiscard]] Columns selected_columns() const {
-    if (definition_.columns.empty()) return table_.columns;
-    Columns selected = table_.key_columns();
-    std::erase_if(selected, [&](const Column& column) { return contains(definition_.columns, column.name); });
-    for (const std::string& name : definition_.columns)
-      selected.push_back(require_column(table_.columns, name, table_.name.display()));
+  [[nodiscard]] const Column& column_called(const std::string& name) const {
+    return require_column(table_.columns, name, table_.name.display());
+  }
+
+  std::vector<Selected> selected_columns() {
+    std::vector<Selected> selected;
+    const auto add_all = [&] {
+      for (const Column& column : table_.columns) selected.push_back({column, column.name, {}, false});
+    };
+    const auto read_converted = [&](const Output& output) {
+      for (const std::string& name : output.reads) {
+        if (find_column(plan_.converted_reads, name) != nullptr) continue;
+        Column& column = plan_.converted_reads.emplace_back(column_called(name));
+        column.conversion = conversion_of(column);
+      }
+      return output.bound;
+    };
+    for (const Output& output : definition_.outputs) {
+      if (output.sql == "*") {
+        add_all();
+      } else if (output.bound.empty()) {
+        selected.push_back({column_called(output.reads.at(0)), output.name});
+      } else {
+        selected.push_back({{.name = output.sql, .type = output.type}, output.name, read_converted(output)});
+      }
+    }
+    if (definition_.outputs.empty() && definition_.columns.empty()) add_all();
+    if (definition_.outputs.empty()) {
+      for (const std::string& name : definition_.columns)
+        selected.push_back({column_called(name), column_called(name).name});
+    }
+    plan_.condition = read_converted(definition_.condition);
+
+    for (const Column& column : std::views::reverse(table_.key_columns())) {
+      const auto is_it = [&](const Selected& each) {
+        return each.expression.empty() && each.column.name == column.name;
+      };
+      if (std::ranges::none_of(selected, is_it)) selected.insert(selected.begin(), {column, column.name});
+    }
+    for (Mapping& mapping : tracking_mappings(definition_.tracking))
+      selected.push_back({mapping.source, mapping.target.name, mapping.expression});
     return selected;
   }
 
@@ -95,33 +148,49 @@ class Planner {
                 "--reload loads the table again as it is now");
   }
 
-  void add(const Column& source, Conversion conversion, Column target) {
-    const bool in_key = contains(table_.key, source.name);
+  /// A key column that is selected twice is the key only the first time.
+  [[nodiscard]] bool is_key(const Selected& selected) const {
+    const auto has_it = [&](const Mapping& each) { return each.in_key && each.source.name == selected.column.name; };
+    return selected.expression.empty() && contains(table_.key, selected.column.name) &&
+           std::ranges::none_of(plan_.mappings, has_it);
+  }
+
+  void add(const Selected& selected, Conversion conversion, Column target) {
+    const Column& source = selected.column;
+    const bool in_key = is_key(selected);
     if (in_key) target.nullable = false;
     const Column* old = find_column(accepted_, source.name);
     if (!loading_ && (old == nullptr || old->conversion != source.conversion)) plan_.gains_columns = true;
-    plan_.mappings.push_back({source, conversion, std::move(target), in_key});
+    plan_.mappings.push_back({source, conversion, std::move(target), in_key, selected.expression});
   }
 
-  void map_to_new(const Column& column) {
-    add(column, conversion_of(column),
-        {.name = column.name, .type = target_.column_type(converted_type(column)), .description = column.description});
+  void map_to_new(const Selected& selected) {
+    const Column& column = selected.column;
+    add(selected, conversion_of(column),
+        {.name = selected.name,
+         .type = target_.column_type(converted_type(column)),
+         .description = column.description});
   }
 
-  void map_to_existing(const Column& column) {
-    const Column* found = match_column(existing_.columns, column.name);
+  [[nodiscard]] bool may_alter() const { return plan_.layout.made_by_spile || definition_.schema_changes; }
+
+  void map_to_existing(const Selected& selected) {
+    const Column& column = selected.column;
+    const Column* found = match_column(existing_.columns, selected.name);
     // Where the source has both "a" and "A", the target's "a" is only for the first.
-    if (found != nullptr && found->name != column.name && find_column(table_.columns, found->name) != nullptr)
+    if (found != nullptr && selected.name == column.name && found->name != column.name &&
+        find_column(table_.columns, found->name) != nullptr)
       found = nullptr;
     if (found == nullptr) {
-      map_to_missing(column);
+      map_to_missing(selected);
       return;
     }
     Column target = *found;
     const Column* old = find_column(accepted_, column.name);
     const Type wanted = target_.column_type(converted_type(column));
-    if (plan_.layout.made_by_spile && old != nullptr && target.type != wanted &&
-        target.type == target_.column_type(converted_type(*old))) {
+    const Type before = old == nullptr ? wanted : target_.column_type(converted_type(*old));
+    if (may_alter() && before != wanted && target.type != wanted &&
+        (target.type == before || wanted.holds(target.type))) {
       target.type = wanted;
       plan_.layout.widened.push_back(target);
     }
@@ -129,10 +198,10 @@ class Planner {
       throw refusal(fmt("its column {} has the type {}", target.name, target.source_type),
                     "change the column's type, or leave it out with --columns");
     }
-    const bool key = contains(table_.key, column.name);
-    if (key && (contains(existing_.inexact, target.name) ||
-                (!target.type.native.empty() && target.type.native != column.type.native) ||
-                (target.type.padded && !column.type.padded && conversion_of(column) != Conversion::abap_text))) {
+    if (is_key(selected) &&
+        (contains(existing_.inexact, target.name) ||
+         (!target.type.native.empty() && target.type.native != column.type.native) ||
+         (target.type.padded && !column.type.padded && conversion_of(column) != Conversion::abap_text))) {
       throw refusal(fmt("its key column {} would merge different keys, such as 'a', 'A' and 'a ', because of its type "
                         "or collation",
                         target.name),
@@ -140,19 +209,19 @@ class Planner {
     }
     const bool as_stored =
         target.type.kind == Kind::text || (target.type.is_numeric() && column.conversion == Conversion::abap_timestamp);
-    add(column, as_stored && !definition_.stored_types ? abap::as_stored_text(column) : conversion_of(column),
+    add(selected, as_stored && !definition_.stored_types ? abap::as_stored_text(column) : conversion_of(column),
         std::move(target));
   }
 
-  void map_to_missing(const Column& column) {
-    const bool key = contains(table_.key, column.name);
-    if (plan_.layout.made_by_spile && !key) {
-      map_to_new(column);
+  void map_to_missing(const Selected& selected) {
+    const bool key = is_key(selected);
+    if (may_alter() && !key && !definition_.tracking.has_column(selected.name)) {
+      map_to_new(selected);
       plan_.layout.added.push_back(plan_.mappings.back().target);
       plan_.gains_columns = true;
-    } else if (key || !definition_.columns.empty()) {
-      throw refusal(fmt("it has no column {}", column.name),
-                    key ? "add it; a target needs the whole key" : "add it, or leave it out of --columns");
+    } else if (key || selected.is_named) {
+      throw refusal(fmt("it has no column {}", selected.name),
+                    key ? "add it; a target needs the whole key" : "add it, or select other columns");
     }
   }
 
@@ -160,7 +229,9 @@ class Planner {
     const auto same = [](const Column& left, const Column& right) {
       return left.name == right.name && left.type == right.type;
     };
-    const auto is_key = [&](const Strings& index) { return std::ranges::is_permutation(index, plan_.layout.key); };
+    Strings key = plan_.layout.key;
+    if (definition_.tracking.mode == Tracking::Mode::history) key.push_back(plan_.layout.tracking.sequence);
+    const auto is_key = [&](const Strings& index) { return std::ranges::is_permutation(index, key); };
     return std::ranges::is_permutation(existing_.columns, plan_.layout.columns, same) &&
            (existing_.unique_indexes.empty() || std::ranges::any_of(existing_.unique_indexes, is_key));
   }
@@ -177,6 +248,12 @@ class Planner {
         missing != existing_.required.end()) {
       throw refusal(fmt("its column {} needs a value, and the source has none for it", *missing),
                     "give the column a default, or allow NULL");
+    }
+    if (layout.tracking.mode == Tracking::Mode::history) {
+      const auto has_sequence = [&](const Strings& index) { return contains(index, layout.tracking.sequence); };
+      if (std::ranges::all_of(existing_.unique_indexes, has_sequence)) return;
+      throw refusal("a history has many rows for one key, which its primary key or a unique index forbids",
+                    fmt("add {} to the index, or drop it", layout.tracking.sequence));
     }
     // Updates check such an index after each row, and so fail when two rows swap their values.
     const bool can_swap = std::ranges::any_of(existing_.unique_indexes, [&](const Strings& index) {
@@ -195,7 +272,10 @@ class Planner {
 
   void choose_reads() {
     Strings needed = filter::columns_used(plan_.filter);
-    for (const Mapping& mapping : plan_.mappings) needed.push_back(mapping.source.name);
+    needed.append_range(column_names(plan_.converted_reads));
+    for (const Mapping& mapping : plan_.mappings) {
+      if (mapping.expression.empty()) needed.push_back(mapping.source.name);
+    }
     const std::set<std::string> names(needed.begin(), needed.end());
     Strings unsupported;
     for (const Column& column : table_.columns) {

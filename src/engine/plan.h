@@ -15,6 +15,11 @@ struct Mapping {
   Conversion conversion = Conversion::none;
   Column target;
   bool in_key = false;
+  /// If set, SQL for the value, and `source` only names and types it.
+  std::string expression;
+
+  /// Before its conversion.
+  [[nodiscard]] std::string value_sql() const { return expression.empty() ? source.field() : expression; }
 };
 
 /// How a subscription turns its object into its target table, as both are now.
@@ -22,6 +27,8 @@ struct Plan {
   Table table;
   Columns reads;  ///< What leaves the source.
   filter::Predicate filter;
+  std::string condition;          ///< SQL that a row in the filter must also meet; may be empty.
+  Columns converted_reads;        ///< Of `reads`, those that it and the expressions read, with their conversions.
   std::vector<Mapping> mappings;  ///< In the order of the layout's columns.
   Layout layout;
   bool gains_columns = false;  ///< The target lacks the values of some column for the rows that it has.

@@ -46,6 +46,12 @@ void fit_columns(duck::Connection& connection, const std::string& table, const C
   for (const auto& [field, type] : present) connection.execute(fmt("ALTER TABLE {} DROP COLUMN {}", table, field));
 }
 
+std::string typed_fields(const Columns& columns) {
+  return join(columns, ", ", [](const Column& column) {
+    return fmt("CAST({0} AS {1}) AS {0}", column.field(), column.type.duckdb_name());
+  });
+}
+
 /// Deletes the records that `condition` selects, of versions that the catalog no longer lists.
 void delete_records(Run& run, const std::string& queue_id, const std::string& condition) {
   if (run.catalog().versions(queue_id, 0, last_version).empty()) {
@@ -123,9 +129,7 @@ bool QueueRange::is_whole(duck::Connection& connection) const {
 }
 
 std::string QueueRange::latest(const Table& table, const Columns& columns) const {
-  const std::string values = join(columns, ", ", [](const Column& column) {
-    return fmt("CAST({0} AS {1}) AS {0}", column.field(), column.type.duckdb_name());
-  });
+  const std::string values = typed_fields(columns);
   std::string records = fmt("(SELECT {}, operation, problem, version {} AND latest)", values, from_sql());
   if (versions_ == 1) return records;
   // Keys that could not be read are all NULL, and only their problems tell them apart.
@@ -137,6 +141,13 @@ std::string QueueRange::latest(const Table& table, const Columns& columns) const
       "(FROM {0} r SEMI JOIN (SELECT {1}, {2} AS unread, max(version) AS version FROM {0} GROUP BY ALL) last "
       "ON {3} AND {2} = last.unread AND r.version = last.version)",
       records, field_list(key), unread, same_key);
+}
+
+std::string QueueRange::in_order(const Table& table, const Columns& columns) const {
+  return fmt(
+      "(SELECT {0}, operation, problem, row_number() OVER (ORDER BY version, sequence, {1}, latest) AS place, "
+      "latest AND version = max(version) OVER (PARTITION BY {1}) AS is_last {2})",
+      typed_fields(columns), field_list(table.key_columns()), from_sql());
 }
 
 std::string problem_sql(const Columns& columns) {

@@ -41,6 +41,9 @@ class QueueRange {
   /// for a range that has records.
   [[nodiscard]] std::string latest(const Table& table, const Columns& columns) const;
 
+  /// The same for every record, with its `place` in their order and whether it `is_last` of its key.
+  [[nodiscard]] std::string in_order(const Table& table, const Columns& columns) const;
+
  private:
   [[nodiscard]] std::string from_sql() const;
 

@@ -61,7 +61,16 @@ class Synchronizer {
   /// Plans the job for the table as its queue has it, and makes the queue carry the columns that it needs.
   void prepare(Job& job) {
     const auto queue = run_.catalog().get<Queue>(job.subscription.queue_id);
-    if (job.plan.table != queue.table)
+    // A load would wipe out the deletes and earlier states that the target shows.
+    const bool keeps_rows = job.subscription.needs_load && job.target.has_rows &&
+                            job.subscription.definition.tracking.mode != Tracking::Mode::none;
+    if (keeps_rows) {
+      job.update(run_.catalog(), [](Subscription& subscription) {
+        subscription.needs_load = subscription.may_overwrite = false;
+        subscription.needs_repair = true;
+      });
+    }
+    if (keeps_rows || job.plan.table != queue.table)
       job.plan = make_plan(queue.table, job.subscription, job.target, target_.target());
     job.update(run_.catalog(), [&](Subscription& subscription) { subscription.reads = column_names(job.plan.reads); });
     const Subscription& subscription = job.subscription;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "abap/conversion.h"
+#include "engine/expressions.h"
 #include "engine/queue.h"
 
 namespace spile {
@@ -55,7 +56,7 @@ Fit fit_by_cast(const std::string& value, const Type& from, const Type& to, bool
 }
 
 Fit fit_value(const Plan& plan, const Mapping& mapping) {
-  const std::string value = abap::convert_sql(mapping.source.field(), mapping.conversion);
+  const std::string value = abap::convert_sql(mapping.value_sql(), mapping.conversion);
   const Type from = abap::converted_type(mapping.source.type, mapping.conversion);
   const Type& to = mapping.target.type;
   Fit fit{from.duckdb_name() == to.duckdb_name() ? value : fmt("CAST({} AS {})", value, to.duckdb_name())};
@@ -81,17 +82,17 @@ std::string checked_value(const Plan& plan, const Mapping& mapping) {
   const Column& source = mapping.source;
   const auto with_value = [&](const std::string& after) {
     return fmt("concat({}, left(CAST({} AS VARCHAR), 60), {})", quote_text(fmt("column {} holds '", source.name)),
-               source.field(), quote_text("', " + after));
+               mapping.value_sql(), quote_text("', " + after));
   };
   std::string cases;
   if (!abap::tolerates_invalid(mapping.conversion)) {
-    cases += fmt(" WHEN {} THEN {}", abap::invalid_sql(source.field(), mapping.conversion).value_or("false"),
+    cases += fmt(" WHEN {} THEN {}", abap::invalid_sql(mapping.value_sql(), mapping.conversion).value_or("false"),
                  row_error(plan, with_value(fmt("which is not a {} in ISO notation", source.source_type)),
                            "correct it in the source, or keep such columns as text with --types stored"));
   }
   if (!mapping.target.nullable && (source.nullable || mapping.conversion > Conversion::abap_text)) {
     cases +=
-        fmt(" WHEN {} IS NULL THEN {}", abap::convert_sql(source.field(), mapping.conversion),
+        fmt(" WHEN {} IS NULL THEN {}", abap::convert_sql(mapping.value_sql(), mapping.conversion),
             mapping.in_key
                 ? row_error(plan, quote_text(fmt("its key column {} is NULL", source.name)),
                             "correct the row, or name columns that are never NULL with --key")
@@ -108,6 +109,20 @@ std::string checked_value(const Plan& plan, const Mapping& mapping) {
   return cases.empty() ? fit.value : fmt("CASE{} ELSE {} END", cases, fit.value);
 }
 
+std::string filter_sql(const Plan& plan) {
+  std::string filter = filter::to_sql(plan.filter, plan.reads);
+  // The condition may fail for rows that the filter rules out, and for a delete, which has only its key.
+  return plan.condition.empty() ? filter : fmt("(CASE WHEN {} THEN {} ELSE false END)", filter, plan.condition);
+}
+
+std::string with_converted(const Plan& plan, const std::string& relation) {
+  if (plan.converted_reads.empty()) return relation;
+  const auto value = [](const Column& column) {
+    return fmt("{} AS {}", abap::convert_sql(column.field(), column.conversion), converted_field(column.name));
+  };
+  return fmt("(SELECT *, {} FROM {})", join(plan.converted_reads, ", ", value), relation);
+}
+
 /// Whether a row is in the filter. A value that could not be read fails the job only if it decides that, or if the
 /// row is wanted.
 std::string wanted_sql(const Plan& plan, const std::string& tap) {
@@ -119,7 +134,8 @@ std::string wanted_sql(const Plan& plan, const std::string& tap) {
   Columns deciding;
   for (const std::string& name : filter::columns_used(plan.filter))
     deciding.push_back(require_column(plan.reads, name, "the table"));
-  const std::string condition = filter::to_sql(plan.filter, plan.reads);
+  if (!plan.condition.empty()) deciding.append_range(plan.converted_reads);
+  const std::string condition = filter_sql(plan);
   return fmt(
       "CASE WHEN problem IS NULL THEN CASE WHEN {0} THEN {1} ELSE false END {2} WHEN {0} IS NOT TRUE THEN false {3} "
       "ELSE {1} END",
@@ -140,15 +156,15 @@ std::string row_key_sql(const Plan& plan) {
 }
 
 std::string rows_sql(const Plan& plan, const std::string& relation, const std::string& tap) {
-  return fmt("SELECT {} FROM {} WHERE {}", select_list(plan), relation, wanted_sql(plan, tap));
+  return fmt("SELECT {} FROM {} WHERE {}", select_list(plan), with_converted(plan, relation), wanted_sql(plan, tap));
 }
 
 std::string changed_rows_sql(const Plan& plan, const std::string& latest, const std::string& tap) {
-  return fmt("SELECT {} FROM {} WHERE CASE WHEN operation = 'D' THEN false ELSE {} END", select_list(plan), latest,
-             wanted_sql(plan, tap));
+  return fmt("SELECT {} FROM {} WHERE CASE WHEN operation = 'D' THEN false ELSE {} END", select_list(plan),
+             with_converted(plan, latest), wanted_sql(plan, tap));
 }
 
-std::string changed_keys_sql(const Plan& plan, const std::string& latest) {
+std::string record_keys_sql(const Plan& plan, const std::string& records, const std::string& also) {
   // A delete has only its key, so only conditions on the key can tell that it is none of this target's business.
   filter::Predicate on_key;
   for (filter::Predicate& part : filter::conjuncts(plan.filter)) {
@@ -164,12 +180,14 @@ std::string changed_keys_sql(const Plan& plan, const std::string& latest) {
     conditions.push_back(mapping.source.field() + " IS NOT NULL");
     if (!fit.condition.empty()) conditions.push_back(fit.condition);
   }
-  return fmt(
-      "SELECT {0}, bool_and(spile_gone) AS spile_gone FROM (SELECT {1}, operation = 'D' OR {2} IS NOT TRUE AS "
-      "spile_gone "
-      "FROM {3} WHERE {4}) GROUP BY {0}",
-      field_list(plan.layout.key_columns()), join(values, ", "), filter::to_sql(plan.filter, plan.reads), latest,
-      join(conditions, " AND "));
+  if (!also.empty()) values.push_back(also);
+  return fmt("SELECT {}, CASE WHEN operation = 'D' THEN true ELSE {} IS NOT TRUE END AS spile_gone FROM {} WHERE {}",
+             join(values, ", "), filter_sql(plan), with_converted(plan, records), join(conditions, " AND "));
+}
+
+std::string changed_keys_sql(const Plan& plan, const std::string& latest) {
+  return fmt("SELECT {0}, bool_and(spile_gone) AS spile_gone FROM ({1}) GROUP BY {0}",
+             field_list(plan.layout.key_columns()), record_keys_sql(plan, latest));
 }
 
 }  // namespace spile

@@ -17,6 +17,9 @@ std::string changed_rows_sql(const Plan& plan, const std::string& latest, const 
 /// The target's keys that `latest` changes, as Changes::keys. Keys that the target cannot have are left out.
 std::string changed_keys_sql(const Plan& plan, const std::string& latest);
 
+/// The same for each of `records`, with their column `also`.
+std::string record_keys_sql(const Plan& plan, const std::string& records, const std::string& also = {});
+
 /// An expression that shows the key of a row of a relation.
 std::string row_key_sql(const Plan& plan);
 

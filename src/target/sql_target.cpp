@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <mutex>
 
+#include "target/tracking_sql.h"
+
 namespace spile {
 namespace {
 
@@ -20,11 +22,6 @@ std::string columns_digest(const Columns& columns) {
   return digest(join(parts, ","), 16);
 }
 
-std::string same_key(const Layout& layout, std::string_view other) {
-  return join(layout.key, " AND ",
-              [&](const std::string& name) { return fmt("t.{0} = {1}.{0}", quote_name(name), other); });
-}
-
 }  // namespace
 
 ObjectName stage_table(const ObjectName& table, const std::string& stage) {
@@ -37,6 +34,7 @@ class SqlTarget::SqlWriter final : public Writer {
       : target_(target), session_(target.session()), transaction_(session_, target.begin_sql()) {}
 
   WriteResult write(const Write& write) override {
+    if (!write.stage && !write.before.position) target_.create_own_tables(write.layout.table);
     WriteResult result = write.stage ? publish(write, *write.stage) : update(write);
     store_position(write, result.rows);
     return result;
@@ -45,8 +43,7 @@ class SqlTarget::SqlWriter final : public Writer {
   void commit() override { transaction_.commit(); }
 
  private:
-  WriteResult update(const Write& write) {
-    const Layout& layout = write.layout;
+  void alter(const Layout& layout) {
     const std::string table = target_.sql_name(layout.table);
     for (const Column& column : layout.added) {
       session_.execute(
@@ -57,8 +54,16 @@ class SqlTarget::SqlWriter final : public Writer {
       session_.execute(fmt("ALTER TABLE {} ALTER COLUMN {} TYPE {}", table, quote_name(column.name),
                            target_.column_sql(column, contains(layout.key, column.name))));
     }
+  }
+
+  WriteResult update(const Write& write) {
+    const Layout& layout = write.layout;
+    const std::string table = target_.sql_name(layout.table);
+    alter(layout);
     WriteResult result{0, write.before.rows};
-    if (write.changes) apply(layout, table, *write.changes, layout.updates_in_place, result);
+    if (layout.tracking.mode == Tracking::Mode::history)
+      return write.changes ? append_history(write, table, *write.changes) : result;
+    if (write.changes) apply(layout, table, *write.changes, false, result);
     if (write.is_repair) {
       const auto is_null = [](const std::string& name) { return quote_name(name) + " IS NULL"; };
       result.applied += session_.execute(fmt("DELETE FROM {} WHERE {}", table, join(layout.key, " OR ", is_null)));
@@ -75,9 +80,10 @@ class SqlTarget::SqlWriter final : public Writer {
     const std::string chunks = fmt("FROM {} WHERE stage = {}", target_.chunks(layout.table), quote_text(stage_id));
     WriteResult result{0, session_.integer("SELECT CAST(sum(row_count) AS bigint) " + chunks)};
     session_.execute("DELETE " + chunks);
-    if (write.changes) apply(layout, staged, *write.changes, false, result);
+    if (write.changes) apply(layout, staged, *write.changes, true, result);
     target_.finish_stage(stage, write);
     if (write.before.exists && !layout.replaces_table) {
+      alter(layout);
       // The table stays, and with it its grants, indexes and views. TRUNCATE would show older snapshots an empty one.
       if (session_.execute("DELETE FROM " + table) > 0 && !write.may_overwrite) {
         throw Error("someone else wrote rows to the table during the load",
@@ -103,7 +109,7 @@ class SqlTarget::SqlWriter final : public Writer {
     return name;
   }
 
-  void apply(const Layout& layout, const std::string& table, const Changes& changes, bool in_place,
+  void apply(const Layout& layout, const std::string& table, const Changes& changes, bool is_stage,
              WriteResult& result) {
     const std::string keys =
         import("_spile_keys", table, layout.key_columns(), target_.in_index_order(changes.keys, layout), true);
@@ -112,10 +118,14 @@ class SqlTarget::SqlWriter final : public Writer {
       return target_.delete_by_keys(
           table, fmt("DELETE FROM {} AS t USING {} k WHERE {} AND {}", table, keys, which, same_key(layout, "k")));
     };
-    const std::int64_t deleted = remove("k.spile_gone");
-    result.applied += deleted;
-    result.rows -= deleted;
-    if (in_place) {
+    if (layout.tracking.mode == Tracking::Mode::upsert && !is_stage) {
+      result.applied += session_.execute(mark_deleted_sql(layout, table, keys, changes));
+    } else {
+      const std::int64_t deleted = remove("k.spile_gone");
+      result.applied += deleted;
+      result.rows -= deleted;
+    }
+    if (layout.updates_in_place && !is_stage) {
       merge(layout, table, changes.rows, result);
     } else {
       result.rows -= remove("NOT k.spile_gone");
@@ -124,6 +134,19 @@ class SqlTarget::SqlWriter final : public Writer {
       result.rows += inserted;
     }
     session_.execute("DROP TABLE " + keys);
+  }
+
+  /// The position counts the rows that a history was ever given, so that no sequence is higher.
+  WriteResult append_history(const Write& write, const std::string& table, const Changes& changes) {
+    const Layout& layout = write.layout;
+    std::int64_t last = write.before.rows;
+    if (write.is_repair)
+      last =
+          std::max(last, session_.integer(fmt("SELECT max({}) FROM {}", quote_name(layout.tracking.sequence), table)));
+    const std::string records = import("_spile_rows", table, layout.columns, changes.rows, false);
+    const std::int64_t added = session_.execute(append_history_sql(layout, table, records, last));
+    session_.execute("DROP TABLE " + records);
+    return {added, last + added};
   }
 
   void merge(const Layout& layout, const std::string& table, const std::string& changed_rows, WriteResult& result) {
@@ -246,8 +269,14 @@ void SqlTarget::create_stage(const Layout& layout, const std::string& stage) {
       session().execute(fmt("COMMENT ON TABLE {} IS {}", sql_name(table), quote_text(layout.description)));
     comment(table, layout.columns);
   } else {
-    session().execute(fmt("CREATE TABLE {} AS SELECT {} FROM {} LIMIT 0", sql_name(table), name_list(layout.columns),
-                          sql_name(layout.table)));
+    const auto value = [&](const Column& column) {
+      const bool is_new =
+          find_column(layout.added, column.name) != nullptr || find_column(layout.widened, column.name) != nullptr;
+      return is_new ? fmt("CAST(NULL AS {}) AS {}", column_sql(column, false), quote_name(column.name))
+                    : quote_name(column.name);
+    };
+    session().execute(fmt("CREATE TABLE {} AS SELECT {} FROM {} LIMIT 0", sql_name(table),
+                          join(layout.columns, ", ", value), sql_name(layout.table)));
   }
   transaction.commit();
 }

@@ -30,6 +30,7 @@ struct TargetTable {
   ObjectName name;
   bool exists = false;
   bool has_rows = false;
+  bool is_bare = false;                 ///< Nobody has given it an index, a grant, a trigger or the like.
   Columns columns;                      ///< Those that can be written.
   Strings required;                     ///< Columns for which a new row needs a value.
   Strings inexact;                      ///< Columns that take different texts for equal.
@@ -55,6 +56,9 @@ struct Tracking {
   std::string time;
   std::string sequence;
 
+  [[nodiscard]] bool has_column(const std::string& name) const {
+    return mode != Mode::none && (name == type || name == time || name == sequence);
+  }
   bool operator==(const Tracking&) const = default;
 };
 
@@ -64,10 +68,12 @@ struct Layout {
   std::string description;
   Columns columns;
   Strings key;
+  Tracking tracking;  ///< Its columns are among `columns`.
   bool made_by_spile = true;
-  bool replaces_table = false;  ///< A table of that name, which Spile made with other columns, is to be dropped.
-  Columns added;                ///< Of `columns`, those that the table lacks,
-  Columns widened;              ///< and those that it has with a narrower type.
+  bool replaces_table =
+      false;        ///< A table of that name that Spile made, empty or with other columns, is to be dropped.
+  Columns added;    ///< Of `columns`, those that the table lacks,
+  Columns widened;  ///< and those that it has with a narrower type.
   /// Changed rows are updated, which keeps the table's other columns. Otherwise they are deleted and inserted, which
   /// is faster and lets rows swap the values of a unique index.
   bool updates_in_place = false;
@@ -78,6 +84,10 @@ struct Layout {
 struct Changes {
   std::string keys;  ///< Each changed key once, with `spile_gone`: whether it has no row now.
   std::string rows;  ///< The rows of the other keys.
+  /// For a history, `rows` alone counts: it has every change, a delete as a key marked D, ordered by its sequence. With
+  /// Mode::upsert, these are SQL literals for the time and the sequence of a deleted row.
+  std::string time;
+  std::string sequence;
 };
 
 /// One table's part of a commit.

@@ -53,7 +53,7 @@ STORED(MirrorUse, table, mirror_id, columns)
 STORED(View, id, source_id, name, options, snapshot, text_digest, reads_date, mirrors)
 STORED(Definition, client, columns, where, key, stored_types, row_images, cds_paths, parameters, session, outputs,
        condition, tracking, schema_changes)
-STORED(Commit, position, epoch, columns, finishes_load, sequence)
+STORED(Commit, position, epoch, columns, finishes_load)
 STORED(Load, stage, signature, ranges, pin, epoch)
 STORED(JobRecord, phase, finished_at, seconds, read, applied)
 STORED(JobEntry, connection_id, subscription_id, subscription_name, phase, is_scheduled, status, started_at,

@@ -127,7 +127,6 @@ struct Commit {
   std::int64_t epoch = 0;
   Columns columns;  ///< The source's columns that it has, as they were then.
   bool finishes_load = false;
-  std::int64_t sequence = 0;  ///< The last one that a history holds.
 };
 
 /// An initial load that has not been published.

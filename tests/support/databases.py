@@ -225,14 +225,14 @@ class PostgresDatabase(Source):
         self.name = f"test_{next(_serial_numbers)}"
         self.url = server.url(self.name)
         self._copies: list[Self] = []
-        self._administer(f"CREATE DATABASE {self.name} TEMPLATE {template} STRATEGY file_copy")
+        self.administer(f"CREATE DATABASE {self.name} TEMPLATE {template} STRATEGY file_copy")
 
     def drop(self) -> None:
         for copy in self._copies:
             copy.drop()
-        self._administer(f"DROP DATABASE {self.name} (FORCE)")
+        self.administer(f"DROP DATABASE {self.name} (FORCE)")
 
-    def _administer(self, statement: str) -> None:
+    def administer(self, statement: str) -> None:
         with psycopg.connect(self.server.url(), autocommit=True) as connection:
             connection.execute(statement)
 
@@ -248,8 +248,8 @@ class PostgresDatabase(Source):
         return self._copies[-1]
 
     def restore(self, backup: Self) -> None:
-        self._administer(f"DROP DATABASE {self.name} (FORCE)")
-        self._administer(f"CREATE DATABASE {self.name} TEMPLATE {backup.name}")
+        self.administer(f"DROP DATABASE {self.name} (FORCE)")
+        self.administer(f"CREATE DATABASE {self.name} TEMPLATE {backup.name}")
 
     def insert(self, table: str, rows: Iterable[Sequence[Any]]) -> None:
         with self.connect() as connection, connection.cursor().copy(f"COPY {quoted(table)} FROM STDIN") as copy:

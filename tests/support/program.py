@@ -72,7 +72,10 @@ class Process:
 
     def interrupt(self) -> Result:
         """Presses Ctrl-C."""
-        self._popen.send_signal(signal.SIGINT)
+        return self.send(signal.SIGINT)
+
+    def send(self, number: signal.Signals) -> Result:
+        self._popen.send_signal(number)
         return self.wait()
 
     def kill(self) -> Result:

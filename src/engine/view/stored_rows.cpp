@@ -2,6 +2,8 @@
 
 #include <chrono>
 
+#include "base/settings.h"
+
 namespace spile {
 namespace {
 
@@ -9,12 +11,6 @@ std::string states_table(duck::Connection& connection) {
   std::string table = store_table("view_states");
   connection.execute(fmt("CREATE TABLE IF NOT EXISTS {} (id VARCHAR, version BIGINT, inputs VARCHAR)", table));
   return table;
-}
-
-std::string timestamp_text(double seconds) {
-  std::array<char, notation::max_printed_bytes> text{};
-  return {text.data(), notation::print_timestamp(
-                           text.data(), static_cast<std::int64_t>(seconds * notation::micros_per_second), false)};
 }
 
 std::string mirror_rows(const std::string& mirror_id, const Columns& columns) {

@@ -3,25 +3,6 @@
 #include <algorithm>
 
 namespace spile {
-namespace {
-
-Type carried_type(const std::string& name, int precision, int scale) {
-  if (name.starts_with("DECIMAL(") && name.ends_with(")")) return Type::decimal(precision, scale);
-  if (name == "TIMESTAMP WITH TIME ZONE") return Type::of(Kind::timestamptz);
-  if (name == "TIMESTAMP_S" || name == "TIMESTAMP_MS") return {Kind::timestamp, 0, name == "TIMESTAMP_S" ? 0 : 3};
-  if (name == "TIMESTAMP_NS") return Type::of(Kind::timestamp);
-  if (name == "JSON" || name.starts_with("ENUM(")) return Type::text();
-  // DuckDB itself refuses a whole number that these cannot hold.
-  if (contains({"TINYINT", "UTINYINT", "USMALLINT", "UINTEGER"}, name)) return Type::of(Kind::int64);
-  if (name == "UBIGINT" || name == "HUGEINT") return Type::decimal(38, 0);
-  for (auto kind = std::to_underlying(Kind::boolean); kind <= std::to_underlying(Kind::uuid); ++kind) {
-    const Type type = Type::of(static_cast<Kind>(kind));
-    if (type.kind != Kind::number && type.duckdb_name() == name) return type;
-  }
-  return {};
-}
-
-}  // namespace
 
 DuckDbTarget::DuckDbTarget(const Endpoint& endpoint, duck::Database& database, const Cancellation& cancellation,
                            const std::function<void(const std::string&)>& on_wait)
@@ -59,25 +40,24 @@ std::vector<ObjectName> DuckDbTarget::tables_like(const ObjectName& name) {
 void DuckDbTarget::describe(TargetTable& table) {
   const std::string which = in_catalog(table.name);
   // Only the table's own SQL shows collations and generated columns. It has each column as: name type clauses.
-  const std::string definition = connection_.value("SELECT sql FROM duckdb_tables() WHERE " + which);
+  const Strings head = connection_.query("SELECT sql, index_count FROM duckdb_tables() WHERE " + which).at(0);
+  const std::string& definition = head[0];
+  table.is_bare = head[1] == "0" && !definition.contains("DEFAULT") && !definition.contains("CHECK") &&
+                  !definition.contains("NOT NULL");
   const auto has_clause = [&](const Strings& column, std::string_view clause) {
     return std::ranges::any_of(
         Strings{"(" + column[0], " " + column[0], quote_name(column[0])},
         [&](const std::string& name) { return definition.contains(fmt("{} {} {}", name, column[1], clause)); });
   };
-  for (const Strings& row :
-       connection_.query("SELECT column_name, data_type, numeric_precision, numeric_scale, is_nullable, "
-                         "column_default IS NULL FROM duckdb_columns() WHERE " +
-                         which + " ORDER BY column_index")) {
+  for (const Strings& row : connection_.query("SELECT column_name, data_type, is_nullable, "
+                                              "column_default IS NULL FROM duckdb_columns() WHERE " +
+                                              which + " ORDER BY column_index")) {
     if (has_clause(row, "GENERATED")) continue;
     table.columns.push_back(
-        {.name = row[0],
-         .type = carried_type(row[1], static_cast<int>(to_integer(row[2])), static_cast<int>(to_integer(row[3]))),
-         .nullable = is_true(row[4]),
-         .source_type = row[1]});
-    if (!is_true(row[4]) && is_true(row[5])) table.required.push_back(row[0]);
+        {.name = row[0], .type = Type::of_duckdb(row[1]), .nullable = is_true(row[2]), .source_type = row[1]});
+    if (!is_true(row[2]) && is_true(row[3])) table.required.push_back(row[0]);
     if (has_clause(row, "COLLATE") || has_clause(row, "NOT NULL COLLATE") ||
-        (row[1] == "VARCHAR" && !is_true(row[5]) && definition.contains(" COLLATE "))) {
+        (row[1] == "VARCHAR" && !is_true(row[3]) && definition.contains(" COLLATE "))) {
       table.inexact.push_back(row[0]);
     }
   }

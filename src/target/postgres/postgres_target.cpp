@@ -88,6 +88,14 @@ void PostgresTarget::describe(TargetTable& table) {
        connection_.query(fmt("SELECT tgname FROM pg_trigger WHERE tgrelid = {} AND NOT tgisinternal", oid))) {
     table.triggers.push_back(row[0]);
   }
+  table.is_bare = is_true(connection_.value(fmt(R"(
+      SELECT relacl IS NULL AND reloptions IS NULL AND reltablespace = 0 AND NOT relrowsecurity AND relreplident = 'd'
+             AND NOT relispartition AND relowner = to_regrole(quote_ident(current_user))
+         AND NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attacl IS NOT NULL)
+         AND NOT EXISTS (SELECT FROM pg_depend WHERE refobjid = c.oid AND refclassid = 'pg_class'::regclass AND deptype <> 'i'
+               AND objid NOT IN (SELECT oid FROM pg_constraint WHERE starts_with(conname, '_spile_')))
+      FROM pg_class c WHERE oid = {})",
+                                                oid)));
   table.referenced_by =
       connection_.value(fmt("SELECT conrelid::regclass FROM pg_constraint WHERE confrelid = {} AND NOT (condeferrable "
                             "AND confdeltype = 'a' AND confupdtype = 'a')",
@@ -138,11 +146,13 @@ void PostgresTarget::analyze(const std::string& table) {
 void PostgresTarget::finish_stage(const ObjectName& stage, const Write& write) {
   const bool becomes_table = !write.before.exists || write.layout.replaces_table;
   if (!becomes_table && !write.check_key) return;
+  Strings key = write.layout.key;
+  if (write.layout.tracking.mode == Tracking::Mode::history) key.push_back(write.layout.tracking.sequence);
   try {
     // An index that takes changes all over settles at about this fill. Starting there spares the first deltas from
     // splitting every page.
     connection_.execute(fmt("ALTER TABLE {} ADD CONSTRAINT {} PRIMARY KEY ({}) WITH (fillfactor = 70)", stage.quoted(),
-                            quote_name(key_prefix + write.position.token), name_list(write.layout.key_columns())));
+                            quote_name(key_prefix + write.position.token), join(key, ", ", quote_name)));
   } catch (const Error& error) {
     const std::string_view message = error.what();
     if (!message.contains("is duplicated")) throw;
