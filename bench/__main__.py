@@ -3,21 +3,23 @@
 import argparse
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from bench import report
-from bench.cases import catch_up, load_duckdb, load_postgres, memory, views, writers
+from bench.cases import catch_up, load_duckdb, load_postgres, memory, schedules, views, writers
 from bench.errors import BenchmarkError
-from bench.results import Result
+from bench.results import Figure, Result
 from bench.testbed import Testbed, open_testbed
 
-CASES: dict[str, Callable[[Testbed], list[Result]]] = {
+CASES: dict[str, Callable[[Testbed], Sequence[Result | Figure]]] = {
     "load-duckdb": load_duckdb.run,
     "load-postgres": load_postgres.run,
     "catch-up": catch_up.run,
     "writers": writers.run,
     "memory": memory.run,
     "views": views.run,
+    "idle": schedules.run_idle,
+    "lag": schedules.run_lag,
 }
 MIN_ROWS = 1_000
 
@@ -47,7 +49,7 @@ def main() -> int:
     arguments = parse_arguments()
     # Being terminated must remove the servers and files, as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    results: dict[str, list[Result]] = {}
+    results: dict[str, Sequence[Result | Figure]] = {}
     try:
         with open_testbed(arguments.rows, arguments.runs) as testbed:
             for case in dict.fromkeys(arguments.cases or CASES):

@@ -28,7 +28,9 @@ def markdown(results: dict[str, Sequence[Result | Figure]], rows: int, runs: int
     entries = [(case, entry) for case, case_entries in results.items() for entry in case_entries]
     races = [_line(case, entry) for case, entry in entries if isinstance(entry, Result)]
     figures = [
-        _row([case, entry.what, entry.value, *_verdict(entry.verdict)]) for case, entry in entries if isinstance(entry, Figure)
+        _row([case, entry.what, entry.value, *_verdict(entry.verdict)])
+        for case, entry in entries
+        if isinstance(entry, Figure)
     ]
     postgres_version = output_of([find_program("postgres"), "--version"]).split()[2]
     duckdb_version = output_of([find_program("duckdb"), "--version"]).split()[0].removeprefix("v")
@@ -36,7 +38,11 @@ def markdown(results: dict[str, Sequence[Result | Figure]], rows: int, runs: int
         f"{machine.describe()}; PostgreSQL {postgres_version} with fsync on, DuckDB {duckdb_version}; "
         f"`python -m bench {' '.join(results)} --rows {rows} --runs {runs}`."
     )
-    parts = [[*HEADER, *races, "", LEGEND] if races else [], [*FIGURE_HEADER, *figures] if figures else [], [conditions]]
+    parts = [
+        [*HEADER, *races, "", LEGEND] if races else [],
+        [*FIGURE_HEADER, *figures] if figures else [],
+        [conditions],
+    ]
     return "\n\n".join("\n".join(part) for part in parts if part)
 
 
