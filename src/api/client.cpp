@@ -31,7 +31,7 @@ Json Client::run_request(const Json& request, const Cancellation& cancellation, 
                     [&](const std::string& label, std::int64_t rows, std::int64_t expected) {
                       emit({{"progress", label}, {"rows", rows}, {"expected", expected}});
                     }});
-  const Operation& operation = find_operation(request.at("operation"));
+  const Operation operation = find_operation(request.at("operation"));
   if (operation.run == nullptr) return operation.run_in_session(run, session_, request.at("parameters"), emit);
   refuse_in_transaction(session_);
   session_.release_file();

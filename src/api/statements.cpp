@@ -26,9 +26,7 @@ Json on_name(Run& run, const Json& parameters, const OnEvent& /*on_event*/) {
 
 template <ObjectOutcome (*load)(Run&, const std::string&)>
 Json run_load(Run& run, const Json& parameters, const OnEvent& /*on_event*/) {
-  const ObjectOutcome outcome = load(run, parameters.at("name"));
-  if (outcome.error) throw Error(*outcome.error);
-  return list("objects", std::array{outcome}, outcome_json);
+  return list("objects", std::array{load(run, parameters.at("name"))}, outcome_json);
 }
 
 ResultSink result_events(const OnEvent& on_event) {

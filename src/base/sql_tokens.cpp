@@ -77,17 +77,16 @@ std::string_view dollar_quote(std::string_view text) {
 }
 
 std::pair<Token::Kind, std::size_t> measure_token(std::string_view text) {
-  using enum Token::Kind;
-  if (text[0] == '"') return {quoted_name, quoted_length(text, 0)};
+  if (text[0] == '"') return {Token::Kind::quoted_name, quoted_length(text, 0)};
   if (text[0] == '\'') return {Token::Kind::text, quoted_length(text, 0)};
   if (text.starts_with("E'") || text.starts_with("e'")) return {Token::Kind::text, quoted_length(text, 1)};
   if (const std::string_view quote = dollar_quote(text); !quote.empty()) {
     const std::size_t closing = text.find(quote, quote.size());
     return {Token::Kind::text, closing == not_closed ? not_closed : closing + quote.size()};
   }
-  if (const std::size_t length = word_length(text, true)) return {word, length};
-  if (const std::size_t length = number_length(text)) return {number, length};
-  return {symbol, 1};
+  if (const std::size_t length = word_length(text, true)) return {Token::Kind::word, length};
+  if (const std::size_t length = number_length(text)) return {Token::Kind::number, length};
+  return {Token::Kind::symbol, 1};
 }
 
 /// Appends the character that the escape after a backslash stands for, and returns the escape's length.

@@ -234,9 +234,7 @@ duck::Relation workload_classes_view(const CurrentRun& current) {
             "ADMISSION CONTROL REJECT CPU THRESHOLD", "ADMISSION CONTROL REJECT MEMORY THRESHOLD",
             "ADMISSION CONTROL QUEUE CPU THRESHOLD", "ADMISSION CONTROL QUEUE MEMORY THRESHOLD"},
            [](const std::string& text) { return parse_integer(trim(text)); });
-  add_keys(fields,
-           {"STATEMENT MEMORY LIMIT", "TOTAL STATEMENT MEMORY LIMIT", "STATEMENT TIMEOUT", "WRITE TRANSACTION LIFETIME",
-            "IDLE CURSOR LIFETIME"},
+  add_keys(fields, {"STATEMENT MEMORY LIMIT", "TOTAL STATEMENT MEMORY LIMIT", "STATEMENT TIMEOUT"},
            [](const std::string& text) { return text.empty() ? Seconds() : std::strtod(text.c_str(), nullptr); });
   return rules_view(current, "class ", std::move(fields));
 }
@@ -244,10 +242,7 @@ duck::Relation workload_classes_view(const CurrentRun& current) {
 duck::Relation workload_mappings_view(const CurrentRun& current) {
   RuleFields fields = {{"WORKLOAD_MAPPING_NAME", [](auto& each) { return Text(each.name); }},
                        {"WORKLOAD_CLASS_NAME", [](auto& each) { return Text(each.class_name); }}};
-  add_keys(fields,
-           {"APPLICATION NAME", "APPLICATION COMPONENT NAME", "APPLICATION COMPONENT TYPE", "APPLICATION SOURCE",
-            "APPLICATION TENANT NAME", "APPLICATION USER NAME", "CLIENT", "SCHEMA NAME", "OBJECT NAME", "USER NAME",
-            "USERGROUP NAME", "XS APPLICATION USER NAME"},
+  add_keys(fields, {"APPLICATION NAME", "CLIENT", "SCHEMA NAME", "OBJECT NAME"},
            [](const std::string& text) { return Text(text); });
   fields.emplace_back("WILDCARD", [](const WorkloadRule& rule) { return Text(rule.wildcard); });
   // A mapping goes with its class.

@@ -8,9 +8,6 @@
 namespace spile::sql {
 namespace {
 
-constexpr double shortest_interval_seconds = 0.001;
-constexpr double longest_interval_seconds = 1e9;
-
 /// Throws if `phrase` comes next.
 void refuse_phrase(Cursor& cursor, std::string_view phrase, const std::string& hint) {
   const Strings words = split(phrase, ' ');
@@ -113,8 +110,6 @@ double parse_seconds(Cursor& cursor) {
   if (token.kind != Token::Kind::number) cursor.fail("a number of seconds");
   double seconds = 0;
   std::from_chars(token.source.begin(), token.source.end(), seconds);
-  if (seconds < shortest_interval_seconds || seconds > longest_interval_seconds)
-    cursor.refuse(token, "an interval is from 0.001 to 1000000000 seconds", "RESET ends a schedule");
   cursor.take();
   return seconds;
 }
