@@ -35,7 +35,8 @@ def test_demo_runs_twice_and_keeps_the_users_files(spile, tmp_path):
 @every_source
 def test_demo_generates_a_system_of_the_size_asked_for(route):
     route.spile.run("demo", "--into", route.source.url, "--items", 200).assert_done()
-    assert set(route.source.tables()) == {"EKKO", "EKPO", "LFA1", "MARA", "MAKT", "DD02L", "DD02T", "DD03L", "DD04T"}
+    dictionary = {"DD02L", "DD02T", "DD03L", "DD04L", "DD04T", "DDDDLSRC", "DDDDLSRCT", "DDLDEPENDENCY"}
+    assert set(route.source.tables()) == {"EKKO", "EKPO", "LFA1", "MARA", "MAKT", *dictionary}
     assert len(route.source.columns("EKPO")) == 40
     assert (len(route.source.rows("EKPO")), len(route.source.rows("EKKO"))) == (200, 50)
     assert set(route.source.rows("EKPO", ["MANDT"])) == {("100",), ("200",)}
