@@ -186,7 +186,8 @@ def test_a_passing_fault_is_tried_again_ever_more_slowly(sql, clock, route):
 def test_a_permanent_fault_parks_one_subscription_until_it_is_put_right(sql, clock, route):
     subscribe(sql, "others")
     sql.serve()
-    route.source.execute(f"UPDATE items SET name = '{'x' * 41}' WHERE id = 9")
+    route.target.execute("ALTER TABLE items ALTER name TYPE varchar(20)")
+    route.source.execute(f"UPDATE items SET name = '{'x' * 21}' WHERE id = 9")
     sql.run(alter("items", "DISTRIBUTE INTERVAL 10"), alter("others", "DISTRIBUTE INTERVAL 10"))
     sql.wait_for_statuses("items", "FAILED")
     sql.wait_for_statuses("others", DONE)

@@ -26,7 +26,7 @@ Type Type::of(Kind kind) {
 
 Type Type::of_duckdb(const std::string& name) {
   if (name.starts_with("DECIMAL(") && name.ends_with(")")) {
-    const Strings digits = split(std::string_view(name).substr(name.find('(') + 1), ',');
+    const Strings digits = split(std::string_view(name.begin() + name.find('(') + 1, name.end() - 1), ',');
     return decimal(static_cast<int>(to_integer(digits.front())), static_cast<int>(to_integer(digits.back())));
   }
   if (name == "TIMESTAMP WITH TIME ZONE") return of(Kind::timestamptz);

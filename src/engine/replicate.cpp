@@ -42,6 +42,9 @@ void record_failure(Run& run, const Job& job, const Error& error) {
 
 void run_jobs(SourceLink& source, TargetLink& target, std::list<Job>& jobs, const Limits& limits) {
   Run& run = source.run();
+  for (Job& job : jobs) {
+    if (job.subscription.needs_load) job.outcome.phase = "initial";
+  }
   try {
     crash_point("setup.recorded");
     synchronize(source, target, jobs, limits);
