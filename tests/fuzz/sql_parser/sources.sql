@@ -1,0 +1,8 @@
+CREATE REMOTE SOURCE "S4" ADAPTER "postgresql" CONFIGURATION FILE 'f' CONFIGURATION 'url=x;client=100'
+  WITH CREDENTIAL TYPE 'PASSWORD' USING E'user=a;password=\x62\'\n';
+alter remote source s4 suspend capture; alter remote source s4 resume capture;
+ALTER REMOTE SOURCE S4 DROP CREDENTIAL TYPE 'PASSWORD'; /* a /* nested */ comment */
+CREATE VIRTUAL TABLE a."V" AT "S4"."<NULL>"."ABAP_CDS"."ZI" REMOTE PROPERTY 'parameters.p' = $t$1$t$, 'b' = 2;
+DROP VIRTUAL TABLE IF EXISTS v RESTRICT; DROP TABLE IF EXISTS main.v CASCADE; -- the end
+CREATE OR REPLACE TEMP TABLE IF NOT EXISTS t AS SELECT 'ä';
+DROP REMOTE SOURCE S4 CASCADE
