@@ -65,4 +65,9 @@ endfunction()
 
 if(SPILE_FUZZ)
   fuzzer(cds_parser cds)
+  # The parser alone: its layer would bring the whole program.
+  fuzzer(sql_parser protocol)
+  target_sources(sql_parser PRIVATE
+    src/frontend/sql/splitter.cpp src/frontend/sql/cursor.cpp src/frontend/sql/subquery.cpp src/frontend/sql/parser.cpp)
+  target_include_directories(sql_parser PRIVATE ${CMAKE_BINARY_DIR}/include/frontend)
 endif()

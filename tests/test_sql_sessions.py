@@ -1,15 +1,16 @@
 """Scripts, the shell, and sessions in this process and in the workspace's owner."""
 
 import json
+import re
 import signal
 import stat
 
 import duckdb
 import pytest
 
-from tests.support.samples import create_items
+from tests.support.samples import create_items, numbers
 from tests.support.shell import Shell
-from tests.support.statements import rows, script
+from tests.support.statements import rows, script, virtual_items
 from tests.support.waiting import TIMEOUT_SECONDS, wait_for
 
 ENDLESS = "SELECT count(*) FROM range(1000000000000000) WHERE range % 2 = 2"
@@ -87,12 +88,13 @@ def test_store_cannot_be_changed_by_mistake(spile):
     ):
         script(spile, statement).assert_failed("only a SELECT")
     script(spile, "USE memory; DETACH local").assert_failed("cannot be detached")
+    script(spile, "SET memory_limit = '1MB'").assert_failed("SPILE_MEMORY_LIMIT_MB")
     assert rows(spile, "CREATE TABLE t AS SELECT 'spile_store' a; FROM t") == [("spile_store",)]
 
 
 def test_session_keeps_its_state_and_holds_the_file_only_in_a_transaction(spile, shell):
     shell.enter("CREATE TABLE t (a int); CREATE TEMP TABLE mine AS SELECT 40 a; SET VARIABLE b = 2;")
-    shell.enter("PREPARE counted AS SELECT count(*) + 70 FROM t;")
+    shell.enter("PREPARE counted AS SELECT count(*) + 70 FROM t; CREATE REMOTE NONSENSE;")
     assert is_free(spile)
     script(spile, "FROM mine").assert_failed("mine")
     assert shell.enter("BEGIN; INSERT INTO t SELECT a + getvariable('b') FROM mine;").endswith("spile*> ")
@@ -119,6 +121,16 @@ def test_ctrl_c_cancels_a_long_query_that_blocks_nobody(spile, shell, tmp_path):
     assert "cancelled" in shell.until_prompt()
     assert "42" in shell.enter("FROM mine;")
     assert shell.leave() == 0
+
+
+def test_read_that_is_cut_short_or_fails_lets_go_of_the_source(source, new_shell):
+    create_items(source, 0)
+    source.execute("PRAGMA journal_mode = DELETE", f"INSERT INTO items (id) SELECT n FROM {numbers(500_000)}")
+    shell = new_shell()
+    shell.enter(virtual_items(source) + "BEGIN; PREPARE first AS FROM V_ITEMS LIMIT 1;")
+    for statement in ("FROM V_ITEMS LIMIT 1;", "EXECUTE first;", "SELECT error('stop at ' || id) FROM V_ITEMS;"):
+        assert re.search(r"\(1 row|stop at 1", shell.enter(statement))
+        source.execute("BEGIN EXCLUSIVE")
 
 
 def test_shell_edits_lines_and_remembers_all_but_secrets(spile, new_shell):

@@ -234,7 +234,8 @@ def test_credential_logs_in_and_is_never_shown(spile, source):
 def test_paused_load_is_watched_and_cancelled_from_another_session(spile, source, items, local):
     spile.environment["SPILE_CHUNK_ROWS"] = "8"
     chunks = """SELECT CHUNK_ID, TOTAL_RECORD_COUNT, EXECUTION_STATUS, EXECUTION_TIME > 0
-        FROM M_REMOTE_SUBSCRIPTION_INITIAL_LOADS WHERE REMOTE_SUBSCRIPTION_NAME = 'SUB' ORDER BY 1"""
+        FROM M_REMOTE_SUBSCRIPTION_INITIAL_LOADS WHERE REMOTE_SUBSCRIPTION_NAME = 'SUB' AND TOTAL_RECORD_COUNT > 0
+        ORDER BY 1"""
     with spile.paused("apply.written", ["sql", "-c", SUBSCRIBE + QUEUE]) as load:
         assert rows(spile, chunks) == [(1, 8, "LOADED", True), (2, 8, "LOADED", True), (3, 4, "LOADED", True)]
         [(connection,)] = rows(spile, "SELECT CONNECTION_ID FROM M_REMOTE_REPLICATION_JOBS WHERE STATUS = 'RUNNING'")

@@ -104,7 +104,7 @@ def test_names_are_shared_with_local_tables_and_a_lost_source_stops_only_its_rea
     script(spile, "CREATE TABLE v_items (a int)").assert_failed("virtual table")
     script(spile, "CREATE VIRTUAL TABLE mine AT ERP.items").assert_failed("local table")
     script(spile, "CREATE VIRTUAL TABLE v AT ERP.itms").assert_failed("itms")
-    script(spile, "DELETE FROM v_items").assert_failed("can only be read")
+    script(spile, "INSERT INTO v_items (id) VALUES (0)").assert_failed("can only be read")
     source.path.unlink()
     script(spile, "FROM v_items").assert_failed(source.path.name)
     assert rows(spile, "SELECT TABLE_NAME, REMOTE_OBJECT_NAME FROM VIRTUAL_TABLES") == [("V_ITEMS", "items")]

@@ -22,7 +22,7 @@ using OnEvent = std::function<void(const Json&)>;
 struct CallOptions {
   /// Instead of the session's; make it a child of that.
   std::optional<Cancellation> cancellation;
-  /// Another call follows at once, so what this one opens may stay open.
+  /// Another call follows at once, so what this one opens may stay open. If none does after all, call "sql.rest".
   bool more = false;
 };
 

@@ -193,6 +193,7 @@ void workload_drop(Run& run, const std::string& name, const Json& parameters) {
 
 constexpr auto statements = std::to_array<Operation>({
     {"sql", true, nullptr, run_sql},
+    {"sql.rest", true, nullptr, [](Run&, UserSession&, const Json&, const OnEvent&) { return Json::object(); }},
     {"source.create", true, on_name<source_create>},
     {"source.alter", true, on_name<source_alter>},
     {"source.drop", true, on_name<source_drop>},

@@ -1,6 +1,6 @@
 #include "engine/sql/listing.h"
 
-#include <array>
+#include "base/settings.h"
 
 namespace spile::listing {
 namespace {
@@ -40,13 +40,7 @@ Cell cell(const Text& value) {
   return text;
 }
 
-Cell cell(Moment value) {
-  if (value.seconds == 0) return std::nullopt;
-  std::array<char, notation::max_printed_bytes> text{};
-  const auto micros = static_cast<std::int64_t>(value.seconds * notation::micros_per_second);
-  return std::string(text.data(), notation::print_timestamp(text.data(), micros, false));
-}
-
+Cell cell(Moment value) { return value.seconds == 0 ? std::nullopt : Cell(timestamp_text(value.seconds)); }
 Cell cell(const Count& value) { return value ? Cell(std::to_string(*value)) : std::nullopt; }
 Cell cell(const Seconds& value) { return value ? Cell(fmt("{:.6f}", *value)) : std::nullopt; }
 Cell cell(bool value) { return value ? "TRUE" : "FALSE"; }

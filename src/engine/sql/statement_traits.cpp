@@ -42,6 +42,8 @@ StatementTraits vet_statement(const std::string& sql) {
       throw Error(fmt("{} holds Spile's queues and mirrors, and only a SELECT may name it", store_name),
                   "keep your own tables in the default database");
     }
+    if ((sets || verb.is("RESET")) && !tokens[1].is("VARIABLE") && (name == "memory_limit" || name == "max_memory"))
+      throw Error("the memory limit is shared with the jobs", "set SPILE_MEMORY_LIMIT_MB for the workspace's owner");
     if (verb.is("DETACH") && is_spiles_database(name))
       throw Error(fmt("{} cannot be detached, as jobs use it", name), "Spile closes it whenever it is idle");
     if (verb.is("CREATE") && (token.is_any({"TEMP", "TEMPORARY", "SECRET"}) || name == "temp" || name == "memory"))

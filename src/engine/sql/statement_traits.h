@@ -12,7 +12,7 @@ struct StatementTraits {
   bool bounds_transaction = false;
 };
 
-/// Throws if the statement could change the store, or detach a database that jobs use. This guards against mistakes
+/// Throws if the statement could change the store, or a database or limit that jobs use. This guards against mistakes
 /// only: whoever can run SQL can also write the workspace's files.
 StatementTraits vet_statement(const std::string& sql);
 

@@ -87,6 +87,7 @@ class UserSession::Connected {
   }
 
   duck::Connection& open_file(Run& run) {
+    current_ = &run;
     if (!local_) {
       local_.emplace(lease_.database(), run.workspace().local_target().address, "local", run.cancellation(),
                      [&](const std::string& why) { run.context().notify("waiting: " + why); });
@@ -104,7 +105,8 @@ class UserSession::Connected {
     open_file(run);
     const Engine::Claim folder = enter_working_folder(run.context(), traits.names_files);
     const Strings before = traits.attaches ? databases() : Strings();
-    current_ = &run;
+    // DuckDB may have passed over one in an earlier statement.
+    best_effort([&] { relations_.rethrow_failure(); });
     std::optional<std::int64_t> changed;
     try {
       changed = stream(run, sql, sink);

@@ -27,8 +27,16 @@ void take_properties(const std::map<std::string, std::string>& properties, Virtu
   }
 }
 
+/// For a name with a *, which the finder would take for a wildcard.
+FoundObject find_exact_object(Source& source, const ObjectName& name) {
+  for (const ObjectInfo& object : source.objects(name.name)) {
+    const bool in_schema = name.schema.empty() ? object.in_default_schema : object.name.schema == name.schema;
+    if (in_schema && object.name.name == name.name) return {object.name};
+  }
+  throw usage_error(fmt("the source has no table {}", name.display()), "name one object; * is no wildcard here");
+}
+
 FoundObject find_remote_object(ObjectFinder& finder, const ObjectName& name, const StoredConnection& connection) {
-  if (name.display().contains('*')) throw usage_error("a virtual table stands for one object", "name it without *");
   if (!same_name(name.schema, "ABAP_CDS")) return finder.find_one(name.display(), connection.cds_paths);
   const auto entity = finder.library(connection.cds_paths).entity(name.name);
   if (!entity) {
@@ -67,7 +75,9 @@ void create_virtual_table(Run& run, const VirtualTableRequest& request) {
   }
   const auto source = open_source(endpoint, run.cancellation());
   ObjectFinder finder(*source);
-  const FoundObject found = find_remote_object(finder, request.object, connection);
+  const FoundObject found = request.object.display().contains('*')
+                                ? find_exact_object(*source, request.object)
+                                : find_remote_object(finder, request.object, connection);
   table.object = found.name;
   table.is_view = found.is_view;
   if (table.is_view) {

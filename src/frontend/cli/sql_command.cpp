@@ -59,9 +59,13 @@ class StatementRunner {
   void run_all(sql::Splitter& splitter, const Cancellation& cancellation) {
     for (std::optional<sql::Statement> next = splitter.next(); next;) {
       const sql::Statement statement = *std::exchange(next, splitter.next());
-      // If the next one is refused unsent, nothing would tell the session that it is idle.
-      run(statement, {cancellation, next && (!is_shell_ || best_effort([&] { sql::parse(*next); }))});
+      run(statement, {cancellation, next.has_value()});
     }
+  }
+
+  /// Call after an error, if the session goes on: the statement may have been refused before it was sent.
+  void rest() {
+    if (std::exchange(has_promised_more_, false)) console_.call("sql.rest", Json::object());
   }
 
   /// Call at the end of a script.
@@ -77,7 +81,9 @@ class StatementRunner {
     Json result;
     try {
       options.cancellation->check();
+      has_promised_more_ = false;
       result = console_.call(request.operation, request.parameters, options);
+      has_promised_more_ = options.more;
     } catch (const Error& error) {
       printer_.abandon();
       throw sql::statement_failure(statement, error, !is_shell_);
@@ -97,6 +103,7 @@ class StatementRunner {
   bool only_last_;
   bool is_shell_;
   bool is_hidden_ = false;
+  bool has_promised_more_ = false;
   ResultPrinter printer_;
   Console console_;
 };
@@ -158,6 +165,7 @@ void run_shell(StatementRunner& runner, sql::LineEditor& editor, const Cancellat
       }
     } catch (const Error& error) {
       print_error(error);
+      best_effort([&] { runner.rest(); });
     }
     if (!is_complete) continue;
     if (!sql::may_hold_secret(entry)) editor.remember(std::string(trim(entry)));
