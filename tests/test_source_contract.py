@@ -1,6 +1,5 @@
 """What every source must do. Cases that only one database can produce are in test_source_<database>.py."""
 
-import os
 from dataclasses import replace
 
 import pytest
@@ -292,9 +291,7 @@ def test_columns_may_have_the_names_that_bookkeeping_would_choose(route):
     route.assert_catches_up("plain")
 
 
-def test_drains_of_an_idle_source_write_nothing(route):
-    """Compares records and bytes exactly, so a few drains show what a thousand would."""
-
+def test_a_thousand_drains_of_an_idle_source_write_nothing(route):
     def stored():
         catalog = SqliteDatabase(route.spile.workspace / "catalog.sqlite")
         records = {table: len(catalog.query(f"SELECT 1 FROM {table}")) for table in catalog.tables()}
@@ -307,7 +304,7 @@ def test_drains_of_an_idle_source_write_nothing(route):
     before = stored()
 
     follow = route.command("items", "--follow", "--interval", "0.001")
-    with route.spile.paused("drain.idle", follow, passage=int(os.environ.get("SPILE_IDLE_DRAINS", "25"))) as follower:
+    with route.spile.paused("drain.idle", follow, passage=1000) as follower:
         pass
     follower.interrupt().assert_done()
     assert stored() == before

@@ -15,6 +15,7 @@
 #include "engine/replicate.h"
 #include "engine/sample_system.h"
 #include "engine/scheduler.h"
+#include "engine/source_watch.h"
 #include "engine/status.h"
 #include "engine/verify.h"
 #include "engine/view/inspection.h"
@@ -214,6 +215,11 @@ Json captures_json(const std::vector<CaptureInfo>& captures) {
 
 constexpr auto operations = std::to_array<Operation>({
     {"replicate", true, run_replicate},
+    {"replicate.wait", false,
+     [](Run& run, const Json& parameters, const OnEvent&) {
+       wait_for_changes(run, parameters.at("versions"), parameters.at("interval"));
+       return Json::object();
+     }},
     {"replicate.preview", false, run_preview},
     {"status", false, run_status},
     {"verify", false, run_verify},
@@ -273,7 +279,7 @@ constexpr auto operations = std::to_array<Operation>({
 Json outcome_json(const ObjectOutcome& outcome) {
   Json json = {{"name", outcome.name}, {"subscription", outcome.subscription}};
   json.update(job_json(outcome.job));
-  json["scanned"] = outcome.scanned;
+  json.update({{"scanned", outcome.scanned}, {"version", outcome.version}});
   return with_error(std::move(json), outcome.error);
 }
 

@@ -16,9 +16,7 @@ namespace {
 constexpr double poll_seconds = 0.05;
 /// Shorter intervals count from the full hour, so that subscriptions with the same one are due together.
 constexpr double longest_aligned_seconds = 60;
-/// How often at least a job looks at the target and the definition, though the source is quiet; and so also the longest
-/// pause before a failed job is tried again.
-constexpr double review_seconds = 300;
+
 /// DuckDB stays running for this long after a job, as starting and stopping it would take longer than a small one.
 constexpr double warm_seconds = 10;
 
@@ -33,7 +31,7 @@ struct Memory {
   std::optional<SourceWatch::Mark> mark;  ///< Of its last job, if that succeeded.
   double reviewed_at = 0;
   bool had_changes = false;
-  bool follows_clock = false;
+
   int failures = 0;
   double retry_at = 0;  ///< Until then its turns only drain the source.
   std::string last_error;
@@ -60,7 +58,7 @@ class Round {
     const std::optional<double> looked_at = all_due ? std::nullopt : watch_.look(now_);
     for (Turn& turn : turns_) {
       if (!may_run(turn)) continue;
-      if (!looked_at || needs_review(turn) || turn.memory.follows_clock ||
+      if (!looked_at || needs_review(turn) ||
           !watch_.is_quiet(turn.subscription, turn.memory.mark.value_or(SourceWatch::Mark()))) {
         working.push_back(&turn);
       } else {
@@ -121,10 +119,7 @@ class Round {
     memory.failures = 0;
     if (!std::exchange(memory.last_error, {}).empty())
       scheduler_.context().notify(turn.subscription.name + " is being replicated again");
-    if (!has_reviewed) return;
-    memory.reviewed_at = now_;
-    const auto view = scheduler_.catalog().find<View>(turn.subscription.queue_id);
-    memory.follows_clock = view && cds::compile(view->name, view->options, view->snapshot).reads_time;
+    if (has_reviewed) memory.reviewed_at = now_;
   }
 
   void note_failure(Turn& turn, const Error& error) {

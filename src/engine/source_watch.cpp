@@ -1,9 +1,11 @@
 #include "engine/source_watch.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "engine/machine.h"
 #include "engine/queue.h"
+#include "engine/removal.h"
 
 namespace spile {
 namespace {
@@ -56,12 +58,31 @@ bool SourceWatch::is_quiet(const Subscription& subscription, const Mark& mark) {
   if (subscription.needs_load || subscription.needs_repair || this->mark(subscription).queues != mark.queues)
     return false;
   Catalog& catalog = run_.catalog();
+  bool reads_time = false;
+  catalog.look_at<View>(subscription.queue_id, [&](const View& view) { reads_time = view.reads_time; });
+  if (reads_time) return false;
   const std::scoped_lock lock(mutex_);
   return std::ranges::all_of(feeding_queues(catalog, subscription), [&](const std::string& id) {
     bool is_trimmed = true;
     catalog.look_at<Queue>(id, [&](const Queue& queue) { is_trimmed = queue.floor > mark.version; });
     return !is_trimmed && !failures_.contains(id) && catalog.versions(id, mark.version, last_version).empty();
   });
+}
+
+void wait_for_changes(Run& run, const std::map<std::string, std::int64_t>& versions, double interval_seconds) {
+  const auto subscriptions = find_subscriptions(run.catalog(), {std::from_range, versions | std::views::keys});
+  SourceWatch watch(run, subscriptions.at(0).source_id);
+  std::vector<SourceWatch::Mark> marks;
+  for (const Subscription& subscription : subscriptions)
+    marks.push_back({versions.at(subscription.name), watch.mark(subscription).queues});
+  for (const double began = schedule_time(); std::abs(schedule_time() - began) < review_seconds;) {
+    run.cancellation().sleep(std::chrono::duration<double>(interval_seconds));
+    const auto looked_at = watch.look(schedule_time());
+    for (const auto& [subscription, mark] : std::views::zip(subscriptions, marks)) {
+      if (!looked_at || !watch.is_quiet(subscription, mark)) return;
+      run.catalog().amend<Subscription>(subscription.id, [&](Subscription& each) { each.current_at = *looked_at; });
+    }
+  }
 }
 
 }  // namespace spile

@@ -10,7 +10,11 @@
 
 namespace spile {
 
-/// Drains one source for the scheduler, on a connection that stays open, so that a subscription without changes needs
+/// How often at least a job looks at the target and the definition, though the source is quiet. It is also the longest
+/// pause before a failed job is tried again.
+inline constexpr double review_seconds = 300;
+
+/// Drains one source between jobs, on a connection that stays open, so that a subscription without changes needs
 /// no job. Any thread may call it.
 class SourceWatch {
  public:
@@ -39,5 +43,9 @@ class SourceWatch {
   std::optional<double> began_at_;
   std::map<std::string, Error> failures_;
 };
+
+/// Drains at each interval, until a job would have something to do for one of these subscriptions of one source.
+/// `versions` has, by their names, the versions that they are current at.
+void wait_for_changes(Run& run, const std::map<std::string, std::int64_t>& versions, double interval_seconds);
 
 }  // namespace spile

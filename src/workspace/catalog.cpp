@@ -50,7 +50,7 @@ STORED(SourceRecord, id, sealed_connection, location, home_schema, version, toke
        attempt_token, workspace_path, workspace_inode)
 STORED(Queue, id, source_id, table, epoch, floor, fingerprint, removed, needs_new_log, upkept)
 STORED(MirrorUse, table, mirror_id, columns)
-STORED(View, id, source_id, name, options, snapshot, text_digest, reads_date, mirrors)
+STORED(View, id, source_id, name, options, snapshot, text_digest, reads_date, reads_time, mirrors)
 STORED(Definition, client, columns, where, key, stored_types, row_images, cds_paths, parameters, session, outputs,
        condition, tracking, schema_changes)
 STORED(Commit, position, epoch, columns, finishes_load)

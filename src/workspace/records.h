@@ -91,6 +91,7 @@ struct View {
   cds::Snapshot snapshot;
   std::string text_digest;
   bool reads_date = false;
+  bool reads_time = false;
   std::vector<MirrorUse> mirrors;
 };
 

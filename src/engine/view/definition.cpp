@@ -49,6 +49,7 @@ ResolvedView resolve_view(dictionary::ViewLibrary& library, const std::string& n
 
   view.text_digest = plan.text_digest;
   view.reads_date = plan.reads_date;
+  view.reads_time = plan.reads_time;
   resolved.table = {.name = {{}, plan.name},
                     .description = plan.description,
                     .columns = plan.columns,

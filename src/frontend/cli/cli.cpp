@@ -58,6 +58,8 @@ int follow(Invocation invocation) {
   for (bool first = true; !interruption().requested(); first = false) {
     std::string failures;
     bool all_failed = true;
+    Json versions;
+    bool had_changes = false;
     try {
       Json result = console.call("replicate", invocation.parameters);
       invocation.parameters.erase("reload");
@@ -65,6 +67,8 @@ int follow(Invocation invocation) {
       for (const Json& object : result["objects"]) {
         const std::string error = object.value("error", "");
         failures += error;
+        versions[object["subscription"].get<std::string>()] = object["version"];
+        had_changes = had_changes || object["read"] != 0;
         all_failed = all_failed && !error.empty();
         if (first ||
             (error.empty() ? object["phase"] != "delta" || object["read"] != 0 : !last_failures.contains(error)))
@@ -81,7 +85,11 @@ int follow(Invocation invocation) {
     }
     last_failures = failures;
     pause = all_failed ? std::max(interval, std::min(pause * 2, longest_retry_seconds)) : interval;
-    best_effort([&] { interruption().sleep(std::chrono::duration<double>(pause)); });
+    best_effort([&] {
+      // After changes there are likely more.
+      if (!failures.empty() || had_changes) return interruption().sleep(std::chrono::duration<double>(pause));
+      console.call("replicate.wait", {{"versions", versions}, {"interval", interval}});
+    });
   }
   return 0;
 }
