@@ -74,7 +74,7 @@ def test_table_is_joined_scanned_twice_cut_short_and_prepared(spile, source):
         PIVOT (SELECT plant FROM V_ITEMS) ON plant;
         PREPARE one AS SELECT quantity FROM V_ITEMS WHERE id = $1; EXECUTE one(8); EXECUTE one(9)"""
     printed = spile.run("sql", "-c", statements, "--format", "csv").assert_done().stdout.split()
-    assert printed == "city,n Hamburg,14285 n 99999 n 3 1000 100000 quantity 1 quantity 2".split()
+    assert " ".join(printed) == "city,n Hamburg,14285 n 99999 n 3 1000 100000 quantity 1 quantity 2"
 
 
 @from_postgres

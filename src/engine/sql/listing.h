@@ -36,7 +36,7 @@ template <typename Item>
 struct Field {
   /// `value` returns a Text, Moment, Count, Seconds or bool for an item.
   template <typename Function, typename Value = std::invoke_result_t<Function, const Item&>>
-  Field(std::string field_name, Function value)
+  Field(std::string field_name, const Function& value)
       : name(std::move(field_name)), show([value](const Item& item) { return cell(value(item)); }) {
     if (std::is_same_v<Value, Moment>) type = Type::of(Kind::timestamp);
     if (std::is_same_v<Value, Count>) type = Type::of(Kind::int64);
@@ -53,7 +53,7 @@ std::unique_ptr<duck::Scan> scan_cells(std::size_t rows, std::vector<std::size_t
                                        std::function<Cell(std::size_t row, std::size_t column)> cell_at);
 
 template <typename Item>
-duck::Relation relation(const CurrentRun& current, std::function<std::vector<Item>(Run&)> list,
+duck::Relation relation(const CurrentRun& current, const std::function<std::vector<Item>(Run&)>& list,
                         const std::vector<Field<Item>>& fields) {
   duck::Relation result;
   for (const Field<Item>& field : fields) {

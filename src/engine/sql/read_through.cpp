@@ -85,7 +85,7 @@ ResolvedView resolve_virtual_view(Source& source, const VirtualTable& table, con
 }
 
 std::unique_ptr<duck::Scan> open_virtual_table(const Run& statement, const VirtualTable& table, const Table& object,
-                                               Definition definition) {
+                                               const Definition& definition) {
   auto scan = std::make_unique<QueryScan>(statement);
   Source& source = scan->keep(open_source(statement.endpoint(table.connection), scan->run().cancellation()));
   std::vector<Mapping> mappings;
@@ -118,7 +118,7 @@ duck::Relation read_through(const CurrentRun& current, const VirtualTable& table
   relation.open = [=](const std::vector<std::size_t>& indexes) {
     Definition wanted = definition;
     for (const std::size_t index : indexes) wanted.columns.push_back(object.columns.at(index).name);
-    return open_virtual_table(current(), table, object, std::move(wanted));
+    return open_virtual_table(current(), table, object, wanted);
   };
   return relation;
 }

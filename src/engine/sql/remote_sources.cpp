@@ -61,7 +61,7 @@ std::string credential_parameters(const std::string& credential) {
 }
 
 std::string known_adapter(const std::string& typed) {
-  const std::string adapter = lower(typed);
+  std::string adapter = lower(typed);
   if (adapter == "postgres") return "postgresql";
   if (contains({"postgresql", "sqlite", "duckdb"}, adapter)) return adapter;
   if (adapter == "abapodbc")

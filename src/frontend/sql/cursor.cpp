@@ -136,7 +136,7 @@ void Cursor::fail(const std::string& also) {
 }
 
 void Cursor::refuse(const Token& token, const std::string& what, const std::string& hint) const {
-  throw statement_.place.after({statement_.text.data(), token.source.data()}).error(what, hint);
+  throw statement_.place.after({statement_.text.data(), token.source.begin()}).error(what, hint);
 }
 
 }  // namespace spile::sql

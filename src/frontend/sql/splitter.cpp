@@ -40,8 +40,8 @@ std::optional<Statement> Splitter::next() {
       may_be_complete_ = false;
       if (!is_finished_ && text.size() <= max_statement_bytes) break;
     }
-    const Place start = place_.after({all.data(), begin});
-    place_ = start.after({begin, rest.data()});
+    const Place start = place_.after({all.begin(), begin});
+    place_ = start.after({begin, rest.begin()});
     taken_ += all.size() - rest.size();
     if (!text.empty()) return Statement{std::string(text), start};
   }

@@ -99,7 +99,7 @@ Json parse_subquery(Cursor& cursor) {
   refuse_other_clauses(cursor);
 
   const std::string where = cursor.accept("WHERE") ? Cursor::spelling(take_expression(cursor, "a condition")) : "";
-  const std::string text(first->source.data(), cursor.peek().source.data());
+  const std::string text(first->source.begin(), cursor.peek().source.begin());
   cursor.expect(")");
   return {{"table", table}, {"text", trim(text)}, {"alias", alias}, {"outputs", outputs}, {"where", where}};
 }
