@@ -13,6 +13,11 @@ if(SPILE_FUZZ)
   add_compile_options(-O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
 endif()
+if(SPILE_SANITIZER)
+  add_compile_options(-fsanitize=${SPILE_SANITIZER} -O1 -g1 -Wno-error)
+  # Otherwise libraries would call the instrumented copies of the standard templates.
+  add_link_options(-fsanitize=${SPILE_SANITIZER} LINKER:--exclude-libs,ALL)
+endif()
 
 include(cmake/DuckDB.cmake)
 find_package(Threads REQUIRED)

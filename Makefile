@@ -7,8 +7,10 @@ FUZZERS ?= $(basename $(notdir $(wildcard tests/fuzz/*.cpp)))
 FUZZ_SECONDS ?= 600
 WITH_BUILD := PATH="$(BUILD_ENV)/bin:$$PATH" CCACHE_BASEDIR="$(CURDIR)"
 WITH_TEST := PATH="$(TEST_ENV)/bin:$$PATH"
+CONFIGURE := $(WITH_BUILD) cmake -S . -G Ninja -DCMAKE_PREFIX_PATH="$(BUILD_ENV)" -DCMAKE_LINKER_TYPE=MOLD \
+  -DCMAKE_CXX_COMPILER=x86_64-conda-linux-gnu-g++ -DCMAKE_CXX_COMPILER_LAUNCHER=ccache
 
-.PHONY: all demo test lint format bench fuzz clean
+.PHONY: all demo test lint format bench fuzz tsan clean
 
 all: build/build.ninja
 	@$(WITH_BUILD) cmake --build build --parallel $$(nproc)
@@ -17,7 +19,7 @@ demo: all
 	build/spile demo
 
 test: all .env/test/.made
-	$(WITH_TEST) python -m pytest -q -n 2
+	$(WITH_TEST) python -m pytest -q -n 2 $(TESTS)
 
 lint: build/build.ninja .env/test/.made
 	$(WITH_TEST) ruff check .
@@ -38,12 +40,18 @@ fuzz: build/fuzz/build.ninja
 	cd build/fuzz && for name in $(FUZZERS); do mkdir -p $$name.corpus && \
 	  ./$$name -max_total_time=$(FUZZ_SECONDS) -timeout=10 $$name.corpus ../../tests/fuzz/$$name || exit; done
 
+# Without the tests that measure memory, of which the sanitizer takes several times more.
+tsan: .env/build/.made .env/test/.made
+	$(CONFIGURE) -B build/tsan -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 -DSPILE_SANITIZER=thread
+	$(WITH_BUILD) cmake --build build/tsan --parallel $$(nproc)
+	TSAN_OPTIONS="suppressions=$(CURDIR)/tests/tsan.suppressions halt_on_error=1" SPILE_BINARY=build/tsan/spile \
+	  $(WITH_TEST) python -m pytest -q -n 2 -k "not memory" $(TESTS)
+
 clean:
 	rm -rf build
 
 build/build.ninja: .env/build/.made
-	$(WITH_BUILD) cmake -S . -B build -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_PREFIX_PATH="$(BUILD_ENV)" \
-	  -DCMAKE_CXX_COMPILER=x86_64-conda-linux-gnu-g++ -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_LINKER_TYPE=MOLD
+	$(CONFIGURE) -B build -DCMAKE_BUILD_TYPE=Release
 	@touch $@
 
 build/fuzz/build.ninja: .env/build/.made .env/fuzz/.made
