@@ -82,6 +82,9 @@ def test_files_give_key_client_and_types_where_there_is_no_dictionary(route, tmp
     route.source.insert("zbill", [("100", 3, "00000000", Decimal("1.255"))])
     route.attempt("Bills").assert_failed("price", "1.255")
 
+    write("zbill.tabl.xml", f"<DD03P_TABLE>{entries.replace('TENANT', 'CLIENT')}</DD03P_TABLE>")
+    route.attempt("Bills").assert_failed("no column CLIENT", "key field")
+
 
 @pytest.mark.usefixtures("orders")
 def test_changed_text_needs_reload_but_comments_and_layout_do_not_count(route):

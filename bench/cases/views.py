@@ -6,6 +6,7 @@ store as having missed changes, which is the state that a repaired mirror leaves
 
 import random
 import tempfile
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -74,7 +75,7 @@ def run(testbed: Testbed) -> list[Result]:
         source.execute(TABLES.format(orders=orders), "VACUUM ANALYZE")
         view = View(testbed, source, Path(directory), orders)
         load = Result("Initial load", orders * ITEMS_PER_ORDER, [view.replicate()])
-        contestants = {
+        contestants: dict[str, Callable[[], Measurement]] = {
             "Delta, recent documents": partial(view.follow, min(RECENT_ORDERS, orders)),
             "Delta, scattered": partial(view.follow, orders),
             "Recompute and compare": view.recompute,

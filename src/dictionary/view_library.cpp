@@ -115,6 +115,12 @@ void ViewLibrary::apply_file_types(Table& table) const {
   Strings key;
   for (const AbapGitFiles::Field& field : *fields) {
     const Column* found = match_column(table.columns, field.name);
+    // Passing over it would shorten the key, or mix the clients.
+    if (found == nullptr && field.key) {
+      throw Error(
+          fmt("{} has no column {}, which its *.tabl.xml names as a key field", table.name.display(), field.name),
+          "give the file that belongs to this table");
+    }
     if (found == nullptr) continue;
     if (!field.type.code.empty()) abap::apply_dictionary_type(table.columns[found - table.columns.data()], field.type);
     if (field.key) key.push_back(found->name);
