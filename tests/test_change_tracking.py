@@ -139,3 +139,14 @@ def test_a_table_that_cannot_show_the_changes_is_refused(sql, source, target, co
     target.execute(f"CREATE TABLE items ({columns})")
     sql.attempt(sql.declaration("items", clauses=clauses)).assert_failed(words)
     assert (sql.spile.subscriptions(), source.spile_objects()) == ({}, [])
+
+
+def test_history_keeps_the_states_that_were_pending_when_a_column_came(sql, source, target):
+    sql.load("items", clauses=HISTORY)
+    source.execute(*(f"UPDATE items SET quantity = {quantity} WHERE id = 1" for quantity in (1, 2)))
+    source.execute("ALTER TABLE items ADD origin text", "UPDATE items SET quantity = 3, origin = 'DE' WHERE id = 1")
+    sql.run(DELTA)
+
+    assert [quantity for _, _, quantity in history(target)][:3] == [1, 2, 3]
+    assert target.query('SELECT origin FROM items ORDER BY "position" DESC LIMIT 1') == [("DE",)]
+    sql.spile.json("verify")

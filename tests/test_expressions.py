@@ -109,3 +109,37 @@ def test_a_widened_column_is_not_rounded_on_its_way_through_an_expression(sql, s
     source.execute("ALTER TABLE items ALTER amount TYPE numeric(16,4)", "UPDATE items SET amount = 0.0001 WHERE id = 1")
     sql.run(DELTA)
     assert target.rows("items", where="id = 1") == [(1, Decimal("0.0002"))]
+
+
+def test_division_is_exact(sql, source, target):
+    source.execute("UPDATE items SET quantity = 3 WHERE id = 1")
+    sql.load(
+        "items",
+        "SELECT (id * 123456789012345678 + amount) / 100 AS part, id / quantity AS third FROM v_items WHERE id = 1",
+    )
+    assert target.rows("items") == [(1, Decimal("1234567890123456.795"), Decimal("0.33333333333333"))]
+    source.execute("UPDATE items SET quantity = 0")
+    sql.attempt(DELTA).assert_failed("divides by zero")
+
+
+@pytest.mark.parametrize(
+    ("condition", "ids"),
+    [("DAY IS NULL", "B"), ("DAY < '2030-01-01'", "A"), ("DAY = '20250131'", "A"), ("DAY IN ('20250131')", "A")],
+)
+@pytest.mark.parametrize("beside", ["", "OR upper(ID) = 'X'"])
+def test_a_date_means_what_it_does_in_the_virtual_table(sql, source, target, condition, ids, beside):
+    create_sap_table(source, "ZDOC", [Field("ID", "CHAR", 4, key=True), Field("DAY", "DATS", 8)])
+    source.insert("ZDOC", [("A", "20250131"), ("B", "00000000")])
+    sql.add_virtual_table("ZDOC")
+    sql.load("ZDOC", f"SELECT ID FROM v_ZDOC WHERE {condition} {beside}")
+    assert target.rows("ZDOC") == [(ids,)]
+
+
+def test_a_refresh_that_fails_leaves_the_old_query_working(sql, source):
+    sql.load("items")
+    sql.attempt(alter("items", "REFRESH DEFINITION AS (SELECT CAST(name AS integer) AS n FROM v_items)")).assert_failed(
+        "item "
+    )
+    change_items(source)
+    sql.run(DELTA)
+    sql.route.assert_equal("items")

@@ -18,7 +18,8 @@ def subscribe(sql, *names):
 
 
 def workload(name, properties, match=f"'APPLICATION NAME' = '{SCHEDULED}'"):
-    return f"CREATE WORKLOAD CLASS {name} SET {properties}; CREATE WORKLOAD MAPPING {name} WORKLOAD CLASS {name} SET {match}"
+    mapping = f"CREATE WORKLOAD MAPPING {name} WORKLOAD CLASS {name} SET {match}"
+    return f"CREATE WORKLOAD CLASS {name} SET {properties}; {mapping}"
 
 
 @pytest.fixture
@@ -300,3 +301,31 @@ def test_the_history_keeps_the_last_jobs(sql, clock):
     clock.advance(31 * 86_400)
     sql.run(*[alter("items", "DELTA LOAD")] * 20)
     assert len(sql.jobs("items")) == 20
+
+
+def test_the_server_takes_over_from_the_command_that_owned_the_workspace(sql, clock, route):
+    change_items(route.source)
+    with sql.spile.paused("apply.committed", route.command("items")) as owner:
+        server = sql.serve()
+        clock.advance(0)
+    owner.wait().assert_done()
+    sql.run(alter("items", "DISTRIBUTE"))
+    change_items(route.source, 2)
+    clock.advance(60)
+    wait_for(lambda: route.target.rows("items") == route.source.rows("items"), "the changes")
+    terminate(server)
+
+
+def test_a_rejected_subscription_is_still_drained_and_a_queued_one_follows_its_class(sql, clock, route):
+    sql.run(workload("strict", "'ADMISSION CONTROL REJECT CPU THRESHOLD' = '0'"))
+    change_items(route.source)
+    sql.serve()
+    sql.run(alter("items", "DISTRIBUTE INTERVAL 100"))
+    sql.wait_for_statuses("items", "REJECTED")
+    assert route.source.log_rows() == 0
+
+    sql.run("DROP WORKLOAD CLASS strict", workload("patient", "'ADMISSION CONTROL QUEUE CPU THRESHOLD' = '0'"))
+    clock.advance(100)
+    sql.wait_for_statuses("items", "REJECTED", "QUEUED")
+    sql.run("DROP WORKLOAD CLASS patient")
+    sql.wait_for_statuses("items", "REJECTED", DONE)

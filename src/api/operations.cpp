@@ -77,6 +77,7 @@ ReplicateRequest replicate_request(const Run& run, const Json& parameters) {
           .parameters = assignments(parameters, "parameter"),
           .session = assignments(parameters, "session"),
           .reload = parameters.value("reload", false),
+          .followed = parameters.value("followed", Strings()),
           .limits = limits(parameters)};
 }
 
@@ -137,15 +138,16 @@ Json run_drop(Run& run, const Json& parameters, const OnEvent& /*on_event*/) {
 }
 
 Json run_objects(Run& run, const Json& parameters, const OnEvent& /*on_event*/) {
-  return list("objects",
-              search_objects(run, parameters.at("source"), parameters.value("pattern", ""),
-                             paths(run, parameters, "cds").value_or(Strings())),
-              [](const ObjectInfo& object) {
-                return Json{{"schema", object.name.schema},
-                            {"name", object.name.name},
-                            {"kind", object.kind},
-                            {"description", object.description}};
-              });
+  return list(
+      "objects",
+      search_objects(run, parameters.at("source"), parameters.value("pattern", ""),
+                     paths(run, parameters, "cds").value_or(run.stored_connection(parameters.at("source")).cds_paths)),
+      [](const ObjectInfo& object) {
+        return Json{{"schema", object.name.schema},
+                    {"name", object.name.name},
+                    {"kind", object.kind},
+                    {"description", object.description}};
+      });
 }
 
 Json table_json(const Table& table) {
@@ -165,8 +167,9 @@ Json table_json(const Table& table) {
 }
 
 Json run_describe(Run& run, const Json& parameters, const OnEvent& /*on_event*/) {
-  return table_json(describe_object(run, parameters.at("source"), parameters.at("object"),
-                                    paths(run, parameters, "cds").value_or(Strings())));
+  return table_json(describe_object(
+      run, parameters.at("source"), parameters.at("object"),
+      paths(run, parameters, "cds").value_or(run.stored_connection(parameters.at("source")).cds_paths)));
 }
 
 Json run_cds_check(Run& run, const Json& parameters, const OnEvent& /*on_event*/) {
@@ -176,13 +179,14 @@ Json run_cds_check(Run& run, const Json& parameters, const OnEvent& /*on_event*/
 
 Json run_cds_explain(Run& run, const Json& parameters, const OnEvent& /*on_event*/) {
   SourceLink source(run, parameters.at("source").get<std::string>());
-  const ViewExplanation explanation = explain_view(source, parameters.at("view"),
-                                                   {.client = parameters.value("client", ""),
-                                                    .columns = parameters.value("columns", Strings()),
-                                                    .key = parameters.value("key", Strings()),
-                                                    .cds_paths = paths(run, parameters, "cds").value_or(Strings()),
-                                                    .parameters = assignments(parameters, "parameter"),
-                                                    .session = assignments(parameters, "session")});
+  const ViewExplanation explanation = explain_view(
+      source, parameters.at("view"),
+      {.client = parameters.value("client", ""),
+       .columns = parameters.value("columns", Strings()),
+       .key = parameters.value("key", Strings()),
+       .cds_paths = paths(run, parameters, "cds").value_or(run.stored_connection(parameters.at("source")).cds_paths),
+       .parameters = assignments(parameters, "parameter"),
+       .session = assignments(parameters, "session")});
   Json json = table_json(explanation.table);
   json.update(list("tables", explanation.inputs, [](const ViewExplanation::Input& input) {
     return Json{{"name", input.table},

@@ -55,10 +55,17 @@ void Owner::serve_client(FileDescriptor socket) {
   Client client(engine_);
   Cancellation cancellation;
   std::future<void> work;
-  const std::shared_ptr<void> cancel_at_end(nullptr, [&](void*) { cancellation.request(); });
+  bool runs_schedules = false;
+  ++client_count_;
+  const std::shared_ptr<void> cancel_at_end(nullptr, [&](void*) {
+    cancellation.request();
+    --client_count_;
+  });
   for (Clock::time_point last_busy = Clock::now();;) {
     if (!is_done(work)) last_busy = Clock::now();
     if (!channel.is_readable()) {
+      // `spile serve` never ends, so it becomes the next owner.
+      if (runs_schedules && client_count_ == 1 && is_done(stopped_)) return;
       if (interruption_.requested() && is_done(stopped_) && Clock::now() > last_busy + idle_after) return;
       continue;
     }
@@ -70,6 +77,7 @@ void Owner::serve_client(FileDescriptor socket) {
     }
     if (work.valid()) work.get();
     if (!channel.send({{"accepted", true}})) return;
+    runs_schedules = message->value("operation", "") == "serve";
     cancellation = Cancellation();
     work = std::async(std::launch::async, [&, request = std::move(*message), cancellation] {
       channel.send(client.answer(request, cancellation, [&](const Json& event) { channel.send({{"event", event}}); }));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <future>
 #include <list>
@@ -34,6 +35,7 @@ class Owner {
   std::mutex mutex_;
   std::promise<void> stopping_;
   std::shared_future<void> stopped_ = stopping_.get_future();
+  std::atomic<int> client_count_ = 0;
   std::list<std::future<void>> clients_;
   std::thread server_;
 };

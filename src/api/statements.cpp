@@ -149,7 +149,11 @@ void subscription_reset(Run& run, const std::string& name, const Json& /*paramet
 
 void subscription_refresh(Run& run, const std::string& name, const Json& parameters) {
   const auto query = optional<Json>(parameters, "query");
-  refresh_definition(run, name, query.transform([&](const Json& json) { return subscription_query(run, json); }));
+  const auto outcome =
+      refresh_definition(run, name, query.transform([&](const Json& json) { return subscription_query(run, json); }));
+  if (outcome)
+    run.context().notify(
+        fmt("{}: loaded again, {} rows written", outcome->subscription, with_commas(outcome->job.applied)));
 }
 
 void subscription_drop(Run& run, const std::string& name, const Json& parameters) {

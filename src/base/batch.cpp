@@ -87,7 +87,7 @@ std::optional<std::int64_t> parse_short_decimal(std::string_view text, const Typ
       value = (value * 10) + (digit & 0xf);
     }
   };
-  take({text.data(), text.data() + point});
+  take({text.begin(), text.begin() + point});
   take({text.end() - type.scale, text.end()});
   if (!valid) return std::nullopt;
   return negative ? -value : value;

@@ -25,6 +25,10 @@ constexpr std::string_view hint_mark = "\n\x1d";
     throw Error(std::string(message.substr(0, std::min(message.find(". See also"), message.find(". However")))),
                 "close the file in that program; DuckDB lets one program at a time write a file", ErrorKind::locked);
   }
+  if (message.starts_with("TransactionContext Error") && lower(message).contains("conflict")) {
+    throw Error(std::string(message), "another transaction has changed the table; try again when it has ended",
+                ErrorKind::locked);
+  }
   if (message.starts_with("Out of Memory")) {
     throw Error(std::string(message.substr(0, message.find('\n'))), "raise SPILE_MEMORY_LIMIT_MB or lower --threads");
   }

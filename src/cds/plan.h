@@ -61,6 +61,7 @@ struct Plan {
   Columns columns;
   Strings slots;  ///< For each column, the root's slot that holds it.
   Strings key;    ///< Names of columns; empty if the view declares none and none was given.
+  Strings parameters;
   std::vector<BaseTable> tables;
   bool client_dependent = false;
   /// Reads today_sql, or else now_sql: its rows can change although no table does.

@@ -61,6 +61,8 @@ void Postgres::fail(const pg_result* result) const {
   std::string message = field(PG_DIAG_MESSAGE_PRIMARY);
   if (!field(PG_DIAG_MESSAGE_DETAIL).empty()) message += ". " + field(PG_DIAG_MESSAGE_DETAIL);
   if (field(PG_DIAG_CONTEXT).contains(", column ")) message += fmt(" ({})", field(PG_DIAG_CONTEXT));
+  if (state.starts_with("23") && !field(PG_DIAG_TABLE_NAME).empty())
+    message += fmt(" (table {})", quote_name(field(PG_DIAG_TABLE_NAME)));
   if (state == "55P03" || state == "40P01") {
     throw Error(message, "another transaction holds a lock; try again when it has ended", ErrorKind::locked);
   }

@@ -59,8 +59,9 @@ const Admission::Request* Admission::next_to_start() const {
   return next;
 }
 
-Admission::Place Admission::admit(const Workload& workload, int threads, bool is_scheduled,
+Admission::Place Admission::admit(const std::function<Workload()>& workload_now, int threads, bool is_scheduled,
                                   const Cancellation& cancellation) {
+  Workload workload = workload_now();
   const auto rejection = [&](const std::string& why) {
     return Rejection(fmt("the workload class {} rejected the job: {}", workload.class_name, why));
   };
@@ -76,10 +77,12 @@ Admission::Place Admission::admit(const Workload& workload, int threads, bool is
   });
   for (const double began = schedule_time();;) {
     cancellation.check();
+    workload = workload_now();
     const auto why = met_threshold(workload.queue);
     if (why && schedule_time() - began >= max_queued_seconds)
       throw rejection(fmt("after {} seconds in the queue {}", max_queued_seconds, *why));
     std::unique_lock deciding(mutex_);
+    request->workload = workload;
     request->is_held = why.has_value();
     if (next_to_start() == &*request) {
       request->is_running = true;

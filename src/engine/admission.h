@@ -26,7 +26,9 @@ class Admission {
 
   /// Waits until the job may start. A scheduled one also needs a place in the pool, where higher priorities and then
   /// earlier jobs come first.
-  Place admit(const Workload& workload, int threads, bool is_scheduled, const Cancellation& cancellation);
+  /// `workload` is asked again while it waits.
+  Place admit(const std::function<Workload()>& workload_now, int threads, bool is_scheduled,
+              const Cancellation& cancellation);
 
   void set_pool_size(int jobs);
 

@@ -77,16 +77,19 @@ void write_part(Run& run, Writer& writer, Part& part) {
 
 /// Returns false if a part failed, which is then no longer among `parts`.
 bool try_commit(Run& run, std::vector<Part>& parts, TargetLink& target, const std::function<void()>& also) {
+  const auto give_up = [&](std::vector<Part>::iterator part, const Error& error) {
+    part->job->error = error;
+    part->job->outcome.applied = 0;
+    parts.erase(part);
+    return false;
+  };
   std::unique_ptr<Writer> writer = target.target().begin();
   for (auto part = parts.begin(); part != parts.end(); ++part) {
     try {
       write_part(run, *writer, *part);
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::passing || error.kind() == ErrorKind::cancelled) throw;
-      part->job->error = error;
-      part->job->outcome.applied = 0;
-      parts.erase(part);
-      return false;
+      return give_up(part, error);
     }
   }
   run.catalog().together([&] {
@@ -95,7 +98,16 @@ bool try_commit(Run& run, std::vector<Part>& parts, TargetLink& target, const st
   });
   if (also) also();
   crash_point("apply.written");
-  writer->commit();
+  try {
+    writer->commit();
+  } catch (const Error& error) {
+    // A deferred constraint fails only now.
+    const auto blamed = std::ranges::find_if(parts, [&](const Part& part) {
+      return std::string_view(error.what()).contains(fmt("(table {})", quote_name(part.job->plan.layout.table.name)));
+    });
+    if (blamed == parts.end()) throw;
+    return give_up(blamed, error);
+  }
   crash_point("apply.committed");
   return true;
 }
@@ -135,7 +147,8 @@ void commit(Run& run, const std::vector<Job*>& jobs, const Drained& drained, Tar
               {{subscription.id, drained.version, random_hex(16)},
                job->epoch,
                job->plan.mapped_columns(),
-               subscription.needs_load}};
+               subscription.needs_load,
+               subscription.needs_repair && !subscription.needs_load && !job->repair}};
     job->outcome.read = part.range.records();
     part.writes() ? parts.push_back(std::move(part)) : idle.push_back(job);
   }

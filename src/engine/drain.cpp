@@ -132,7 +132,15 @@ class Drainer {
     }
     Capturer& capturer = link_.source().capturer();
     const Table table = dictionary::Dictionary(link_.source()).describe(name, wanted.queue.table.key);
-    std::ignore = table.key_columns();
+    for (const std::string& key : table.key) {
+      if (find_column(table.columns, key) != nullptr) continue;
+      // The trigger names the column, and would fail every write.
+      count_gap(id, {});
+      capturer.remove(link_.home(), id);
+      throw Error(
+          fmt("the key column {} of {} was renamed or dropped, so Spile has removed its triggers", key, name.display()),
+          "--reload loads the table as it is now");
+    }
     capturer.check(table);
     update_table(catalog_, id, table);
     wanted.queue = catalog_.get<Queue>(id);
@@ -197,7 +205,13 @@ void update_table(Catalog& catalog, const std::string& queue_id, const Table& ta
       const Column* now = find_column(table.columns, old.name);
       return now != nullptr && (now->origin != old.origin || (now->type != old.type && !now->type.holds(old.type)));
     });
-    if (replaced) {
+    // Where the database does not tell columns apart, two that have swapped their names show only in their order.
+    const auto shared_names = [](const Table& from, const Table& other) {
+      Strings names = column_names(from.columns);
+      std::erase_if(names, [&](const std::string& name) { return find_column(other.columns, name) == nullptr; });
+      return names;
+    };
+    if (replaced || shared_names(queue.table, table) != shared_names(table, queue.table)) {
       ++queue.epoch;
       queue.needs_new_log = true;
     }

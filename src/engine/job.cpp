@@ -12,12 +12,31 @@ int Limits::threads_or_default() const {
 
 void settle_commit(Subscription& subscription) {
   subscription.committed = std::exchange(subscription.attempt, std::nullopt);
-  subscription.needs_repair = false;
+  subscription.needs_repair = subscription.committed && subscription.committed->leaves_repair;
+  if (!subscription.needs_load && !subscription.needs_repair) subscription.may_overwrite = false;
   if (subscription.committed && subscription.committed->finishes_load) {
     subscription.needs_load = false;
     subscription.may_overwrite = false;
     subscription.load.reset();
   }
+}
+
+Plan plan_as_written(Table table, const Job& job, const Target& target) {
+  const Columns written = job.subscription.committed.value_or(Commit()).columns;
+  std::erase_if(table.columns, [&](const Column& column) {
+    return find_column(written, column.name) == nullptr &&
+           !contains(filter::columns_used(job.plan.filter), column.name);
+  });
+  return make_plan(table, job.subscription, job.target, target);
+}
+
+Strings feeding_queues(Catalog& catalog, const Subscription& subscription) {
+  Strings ids = {subscription.queue_id};
+  catalog.look_at<View>(subscription.queue_id, [&](const View& view) {
+    for (const MirrorUse& use : view.mirrors)
+      catalog.look_at<Subscription>(use.mirror_id, [&](const Subscription& mirror) { ids.push_back(mirror.queue_id); });
+  });
+  return ids;
 }
 
 void store_job(Catalog& catalog, Job& job) {

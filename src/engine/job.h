@@ -79,6 +79,12 @@ struct Job {
 /// whether the subscription needs a load or a repair because of what someone else did there. Stores nothing.
 void inspect_target(Job& job, Target& target);
 
+/// The plan for the columns that the target has been given so far.
+Plan plan_as_written(Table table, const Job& job, const Target& target);
+
+/// Its own, and those of a view's mirrors.
+Strings feeding_queues(Catalog& catalog, const Subscription& subscription);
+
 /// Stores the job's subscription, but for its schedule, which others change without the table's lock.
 void store_job(Catalog& catalog, Job& job);
 

@@ -45,19 +45,4 @@ std::vector<JobEntry> JobBoard::jobs() {
   return jobs;
 }
 
-void JobBoard::set_chunks(const std::string& subscription_id, std::vector<ChunkProgress> chunks) {
-  const std::scoped_lock lock(mutex_);
-  chunks_[subscription_id] = std::move(chunks);
-}
-
-void JobBoard::update_chunk(const std::string& subscription_id, std::size_t chunk, const ChunkProgress& progress) {
-  const std::scoped_lock lock(mutex_);
-  chunks_[subscription_id].at(chunk) = progress;
-}
-
-std::vector<ChunkProgress> JobBoard::chunks(const std::string& subscription_id) {
-  const std::scoped_lock lock(mutex_);
-  return chunks_[subscription_id];
-}
-
 }  // namespace spile

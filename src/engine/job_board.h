@@ -12,12 +12,6 @@
 
 namespace spile {
 
-struct ChunkProgress {
-  std::int64_t rows = 0;
-  std::string status = "PREPARED";  ///< Then LOADING and LOADED.
-  double seconds = 0;
-};
-
 /// The jobs that this process runs now. Any thread may call it.
 class JobBoard {
  public:
@@ -33,11 +27,6 @@ class JobBoard {
   /// Those that wait or run, and then the history.
   std::vector<JobEntry> jobs();
 
-  /// The chunks of a subscription's load, from its start until this process ends or loads it again.
-  void set_chunks(const std::string& subscription_id, std::vector<ChunkProgress> chunks);
-  void update_chunk(const std::string& subscription_id, std::size_t chunk, const ChunkProgress& progress);
-  std::vector<ChunkProgress> chunks(const std::string& subscription_id);
-
  private:
   struct Posted {
     std::vector<JobEntry> entries;
@@ -48,7 +37,6 @@ class JobBoard {
   std::mutex mutex_;
   std::optional<std::int64_t> last_id_;
   std::map<std::int64_t, Posted> posted_;
-  std::map<std::string, std::vector<ChunkProgress>> chunks_;
 };
 
 }  // namespace spile

@@ -78,6 +78,22 @@ void take_query(Run& run, Subscription& subscription, const SubscriptionQuery& q
   interpret_query(source, subscription, query.outputs, query.where, {query.alias, query.table.name});
 }
 
+/// The queue may have lost columns meanwhile, so the next job compares.
+void restore_definition(Run& run, const Subscription& old) {
+  const auto lock = run.engine().lock({table_lock(old)}, run.cancellation());
+  const auto failed = run.catalog().get<Subscription>(old.id);
+  TargetLink target(run, run.target_endpoint(old));
+  if (failed.load) target.target().drop_stage(old.target_table, failed.load->stage);
+  SourceLink source(run, run.workspace().secrets().open(old.declaration.value_or(*failed.declaration).sealed_source));
+  std::list<Job> jobs;
+  Job& job = jobs.emplace_back(old);
+  plan_subscription(source, target, job, true);
+  job.subscription.needs_load = old.needs_load;
+  job.subscription.may_overwrite = old.may_overwrite;
+  job.subscription.needs_repair = true;
+  record_jobs(source, jobs);
+}
+
 void make_empty_table(Job& job, Target& target) {
   const std::string stage = random_hex(12);
   target.create_stage(job.plan.layout, stage);
@@ -176,27 +192,36 @@ void reset_subscription(Run& run, const std::string& name) {
   if (!run.catalog().get<Subscription>(subscription.id).is_only_declared()) unload_subscription(run, subscription);
 }
 
-void refresh_definition(Run& run, const std::string& name, const std::optional<SubscriptionQuery>& query) {
-  Job job{find_subscription(run, name)};
-  Subscription& subscription = job.subscription;
+std::optional<ObjectOutcome> refresh_definition(Run& run, const std::string& name,
+                                                const std::optional<SubscriptionQuery>& query) {
+  Subscription old = find_subscription(run, name);
+  // The states that are on their way would be lost to a history. What stops this may be the reason for the refresh.
+  if (old.committed && old.definition.tracking.mode == Tracking::Mode::history)
+    best_effort([&] { run_statement(run, old); });
   {
-    const auto lock = run.engine().lock({table_lock(subscription)}, run.cancellation());
-    subscription = run.catalog().get<Subscription>(subscription.id);
-    const Subscription old = subscription;
-    if (query) take_query(run, subscription, *query);
-    SourceLink source = query ? SourceLink(run, query->table.connection) : SourceLink(run, subscription);
-    TargetLink target(run, run.target_endpoint(subscription));
+    const auto lock = run.engine().lock({table_lock(old)}, run.cancellation());
+    old = run.catalog().get<Subscription>(old.id);
+    std::list<Job> jobs;
+    Job& job = jobs.emplace_back(old);
+    if (query) take_query(run, job.subscription, *query);
+    SourceLink source = query ? SourceLink(run, query->table.connection) : SourceLink(run, old);
+    TargetLink target(run, run.target_endpoint(old));
     plan_subscription(source, target, job, true);
-    if (!old.committed) subscription.may_overwrite = old.may_overwrite;
+    const bool is_its_table =
+        job.target.position && job.target.position->subscription_id == old.id && !job.target.is_replaced;
+    job.subscription.may_overwrite = old.committed && is_its_table;
     if (old.is_only_declared()) {
       store_job(run.catalog(), job);
-      return;
+      return std::nullopt;
     }
-    std::list<Job> jobs;
-    jobs.push_back(std::move(job));
     record_jobs(source, jobs);
   }
-  run_statement(run, find_subscription(run, name));
+  try {
+    return run_statement(run, find_subscription(run, name));
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::failed && query && old.committed) best_effort([&] { restore_definition(run, old); });
+    throw;
+  }
 }
 
 void drop_subscription(Run& run, const std::string& name, bool force) {
@@ -206,6 +231,7 @@ void drop_subscription(Run& run, const std::string& name, bool force) {
 }
 
 std::string state_name(const Subscription& subscription) {
+  if (subscription.dropping) return "DROPPING";
   if (subscription.is_only_declared()) return "CREATED";
   if (subscription.needs_load || !subscription.committed) return "MAT_START_BEG_MARKER";
   return subscription.schedule.is_on ? "APPLY_CHANGE_DATA" : "MAT_COMP_BEG_MARKER";
@@ -227,8 +253,11 @@ std::string source_connection(Run& run, const Subscription& subscription) {
 bool is_suspended(Run& run, const Subscription& subscription) {
   const auto suspended =
       run.catalog().select<StoredConnection>([](const StoredConnection& each) { return each.suspended; });
-  return !suspended.empty() &&
-         std::ranges::contains(suspended, source_connection(run, subscription), &StoredConnection::id);
+  return std::ranges::any_of(suspended, [&](const StoredConnection& connection) {
+    bool is_its_source = false;
+    best_effort([&] { is_its_source = SourceLink(run, connection.id).id() == subscription.source_id; });
+    return is_its_source;
+  });
 }
 
 }  // namespace spile

@@ -39,10 +39,11 @@ void set_interval(Run& run, const std::string& name, double interval_seconds);
 /// Back to CREATED: its capture and schedule go, its target table stays.
 void reset_subscription(Run& run, const std::string& name);
 /// Accepts its object as it is now, and `query` if given; one that has been loaded is loaded again.
-void refresh_definition(Run& run, const std::string& name, const std::optional<SubscriptionQuery>& query);
+std::optional<ObjectOutcome> refresh_definition(Run& run, const std::string& name,
+                                                const std::optional<SubscriptionQuery>& query);
 void drop_subscription(Run& run, const std::string& name, bool force = false);
 
-/// CREATED, MAT_START_BEG_MARKER (loading), MAT_COMP_BEG_MARKER (loaded) or APPLY_CHANGE_DATA (scheduled).
+/// CREATED, MAT_START_BEG_MARKER (loading), MAT_COMP_BEG_MARKER (loaded), APPLY_CHANGE_DATA (scheduled) or DROPPING.
 std::string state_name(const Subscription& subscription);
 /// The stored connection that it reads through; empty if it has a URL of its own.
 std::string source_connection(Run& run, const Subscription& subscription);

@@ -29,6 +29,7 @@ class Planner {
         loading_(subscription.needs_load) {
     if (!loading_ && subscription.committed) accepted_ = subscription.committed->columns;
     was_committed_ = subscription.committed.has_value();
+    may_overwrite_ = subscription.may_overwrite;
   }
 
   Plan plan() {
@@ -37,7 +38,7 @@ class Planner {
     layout = {.table = existing_.name,
               .description = table_.description,
               .made_by_spile = !existing_.exists || existing_.made_by_spile};
-    const bool fresh = layout.made_by_spile && loading_;
+    const bool fresh = loading_ && (!existing_.exists || is_replaceable());
     std::vector<Selected> selected;
     try {
       selected = selected_columns();
@@ -62,14 +63,26 @@ class Planner {
       layout.key.push_back(std::ranges::find_if(plan_.mappings, is_it)->target.name);
     }
     // Renaming the stage is quicker than copying it.
-    if (fresh && existing_.exists)
-      layout.replaces_table = !has_same_layout() || (existing_.is_bare && !existing_.has_rows);
+    if (fresh && existing_.exists) layout.replaces_table = !has_same_layout() || !existing_.has_rows;
+    if (!fresh && layout.made_by_spile && may_overwrite_ && layout.tracking.mode != Tracking::Mode::history) {
+      for (const std::string& name : existing_.own_columns) {
+        if (find_column(existing_.columns, name) != nullptr && find_column(layout.columns, name) == nullptr)
+          layout.dropped.push_back(name);
+      }
+    }
     if (existing_.exists && !layout.replaces_table) check_constraints();
     choose_reads();
     return plan_;
   }
 
  private:
+  /// Whether dropping the table would take nothing of the user's with it.
+  [[nodiscard]] bool is_replaceable() const {
+    return existing_.made_by_spile && existing_.is_bare &&
+           std::ranges::all_of(existing_.columns,
+                               [&](const Column& column) { return contains(existing_.own_columns, column.name); });
+  }
+
   [[nodiscard]] Error refusal(const std::string& why, const std::string& hint) const {
     return Error(fmt("cannot write {} to the target table {}: {}", table_.name.display(), existing_.name.name, why),
                  hint);
@@ -189,12 +202,22 @@ class Planner {
     const Column* old = find_column(accepted_, column.name);
     const Type wanted = target_.column_type(converted_type(column));
     const Type before = old == nullptr ? wanted : target_.column_type(converted_type(*old));
-    if (may_alter() && before != wanted && target.type != wanted &&
-        (target.type == before || wanted.holds(target.type))) {
+    const bool is_own = contains(existing_.own_columns, target.name);
+    if (old == nullptr && !accepted_.empty() && plan_.layout.made_by_spile && !is_own) {
+      throw refusal(
+          fmt("the source has a new column {}, and the table one of that name that Spile did not make", selected.name),
+          "rename or drop the target's column");
+    }
+    const bool has_grown = before != wanted && may_alter() && (target.type == before || wanted.holds(target.type));
+    if (target.type != wanted && (has_grown || (may_overwrite_ && is_own && wanted.holds(target.type)))) {
       target.type = wanted;
       plan_.layout.widened.push_back(target);
     }
-    if (target.type.kind == Kind::unsupported) {
+    // PostgreSQL would round or respell a text on its way into such a type.
+    const std::string& native = target.type.native;
+    const bool respells =
+        native != column.type.native && (native == "jsonb" || native.contains('(') || native.ends_with("[]"));
+    if (target.type.kind == Kind::unsupported || respells) {
       throw refusal(fmt("its column {} has the type {}", target.name, target.source_type),
                     "change the column's type, or leave it out with --columns");
     }
@@ -222,23 +245,33 @@ class Planner {
     } else if (key || selected.is_named) {
       throw refusal(fmt("it has no column {}", selected.name),
                     key ? "add it; a target needs the whole key" : "add it, or select other columns");
+    } else {
+      plan_.unwritten.push_back(selected.name);
     }
+  }
+
+  [[nodiscard]] bool has_index_on_key() const {
+    Strings key = plan_.layout.key;
+    if (definition_.tracking.mode == Tracking::Mode::history) key.push_back(plan_.layout.tracking.sequence);
+    const auto is_key = [&](const Strings& index) { return std::ranges::is_permutation(index, key); };
+    return std::ranges::any_of(existing_.unique_indexes, is_key);
   }
 
   [[nodiscard]] bool has_same_layout() const {
     const auto same = [](const Column& left, const Column& right) {
       return left.name == right.name && left.type == right.type;
     };
-    Strings key = plan_.layout.key;
-    if (definition_.tracking.mode == Tracking::Mode::history) key.push_back(plan_.layout.tracking.sequence);
-    const auto is_key = [&](const Strings& index) { return std::ranges::is_permutation(index, key); };
     return std::ranges::is_permutation(existing_.columns, plan_.layout.columns, same) &&
-           (existing_.unique_indexes.empty() || std::ranges::any_of(existing_.unique_indexes, is_key));
+           (existing_.unique_indexes.empty() || has_index_on_key());
   }
 
   void check_constraints() {
     Layout& layout = plan_.layout;
     const auto is_written = [&](const std::string& name) { return find_column(layout.columns, name) != nullptr; };
+    if (loading_ && existing_.made_by_spile && existing_.has_spiles_key && !has_index_on_key()) {
+      throw refusal("its primary key is not the new key, and it has columns, indexes, grants or views of yours",
+                    "drop the table, or choose another");
+    }
     if (!existing_.referenced_by.empty()) {
       throw refusal(fmt("a foreign key of {} refers to it, so deleting a row would fail or change that table",
                         existing_.referenced_by),
@@ -260,7 +293,9 @@ class Planner {
       const auto in_index = [&](const std::string& name) { return contains(index, name); };
       return !std::ranges::all_of(layout.key, in_index) && std::ranges::any_of(index, is_written);
     });
-    const bool has_other_columns = !std::ranges::all_of(column_names(existing_.columns), is_written);
+    const bool has_other_columns = std::ranges::any_of(column_names(existing_.columns), [&](const std::string& name) {
+      return !is_written(name) && !contains(layout.dropped, name);
+    });
     if (can_swap && has_other_columns) {
       throw refusal(
           "it has both columns of its own, which only an update keeps, and a unique index beside the key, whose values "
@@ -295,6 +330,7 @@ class Planner {
   const Target& target_;
   bool loading_;
   bool was_committed_ = false;
+  bool may_overwrite_ = false;
   Columns accepted_;
   Plan plan_;
 };

@@ -31,6 +31,7 @@ struct Plan {
   Columns converted_reads;        ///< Of `reads`, those that it and the expressions read, with their conversions.
   std::vector<Mapping> mappings;  ///< In the order of the layout's columns.
   Layout layout;
+  Strings unwritten;           ///< Selected by *, but the user's table lacks them.
   bool gains_columns = false;  ///< The target lacks the values of some column for the rows that it has.
   bool refuses_zero_character = false;
 

@@ -65,7 +65,7 @@ Subscription as_declared(const Subscription& loaded) {
           .sealed_target = loaded.sealed_target,
           .target_location = loaded.target_location,
           .target_table = loaded.target_table,
-          .may_overwrite = loaded.may_overwrite || loaded.committed || loaded.attempt,
+
           .declaration = loaded.declaration,
           .schedule = {.interval_seconds = loaded.schedule.interval_seconds}};
 }
@@ -82,7 +82,8 @@ void tear_down(Run& run, const std::string& id, bool keeps_declaration, bool for
     if (error.kind() == ErrorKind::cancelled) throw;
     if (!force) {
       throw Error(fmt("cannot remove the capture of {}: {}", stored.name, error.what()),
-                  "try again when the source can be reached; `spile drop --force` forgets the subscription and leaves "
+                  "it is no longer replicated; try again when the source can be reached, as `spile serve` does; `spile "
+                  "drop --force` forgets the subscription and leaves "
                   "the triggers");
     }
     forget_unused(run, stored.source_id, nullptr);
@@ -98,7 +99,7 @@ void tear_down(Run& run, const std::string& id, bool keeps_declaration, bool for
   if (!cleaned && stored.committed)
     run.context().notify(fmt("could not remove the position of {} from {}", stored.name, stored.target_location));
   keep_rejected_values(run.duckdb(), stored.id, "none");
-  run.engine().board().set_chunks(id, {});
+  run.catalog().erase<LoadReport>(id);
   keeps_declaration ? run.catalog().put(as_declared(stored)) : run.catalog().erase<Subscription>(id);
 }
 

@@ -71,8 +71,12 @@ void drain_anyway(SourceLink& source) {
 }
 
 ObjectOutcome outcome_of(const Job& job) {
-  return {job.subscription.object.name, job.subscription.name, job.outcome, job.scanned, job.error,
-          job.reached_version};
+  // DuckDB quotes the statement, which is Spile's.
+  const auto error = job.error.transform([](const Error& each) {
+    const std::string message = each.what();
+    return Error(message.substr(0, message.find("\n\nLINE ")), each.hint(), each.kind());
+  });
+  return {job.subscription.object.name, job.subscription.name, job.outcome, job.scanned, error, job.reached_version};
 }
 
 Setup checked_setup(SourceLink& source, const std::function<Setup()>& plan) {
@@ -121,6 +125,7 @@ std::vector<ObjectOutcome> replicate(Run& run, const ReplicateRequest& request) 
   SourceLink source(run, request.source);
   TargetLink target(run, target_endpoint(run, request));
   Setup setup = checked_setup(source, [&] { return plan_request(source, target, request); });
+  if (setup.jobs.empty() && setup.refused.empty()) return {};
   std::vector<Subscription> subscriptions;
   for (const Job& job : setup.jobs) subscriptions.push_back(job.subscription);
   return supervise(run, subscriptions, Trigger::command, request.limits,

@@ -26,6 +26,7 @@ struct ReplicateRequest {
   std::map<std::string, std::string> parameters;
   std::map<std::string, std::string> session;
   bool reload = false;
+  Strings followed;  ///< Subscriptions that earlier rounds made, and that stay away once they are dropped.
   Limits limits;
 };
 

@@ -86,15 +86,27 @@ Endpoint Run::endpoint(const std::string& connection) const {
     }
   }
   Endpoint resolved = resolve_url(url, context_.caller);
+  if (resolved.address == workspace().store_target().address)
+    throw usage_error("store.duckdb is Spile's own", "choose another file");
   const Endpoint local = workspace().local_target();
   return resolved.system == local.system && resolved.address == local.address ? local : resolved;
+}
+
+StoredConnection Run::stored_connection(const std::string& connection) const {
+  const auto found =
+      catalog().select<StoredConnection>([&](const auto& each) { return same_name(each.id, connection); });
+  return found.empty() ? StoredConnection() : found[0];
 }
 
 std::string Run::seal(const std::string& connection, const std::string& sealed) const {
   const std::string text = is_url(connection) ? anchor_url(connection, context_.caller) : connection;
   std::string stored;
   const bool readable = !sealed.empty() && best_effort([&] { stored = workspace().secrets().open(sealed); });
-  return readable && stored == text ? sealed : workspace().secrets().seal(text);
+  bool is_same = readable && stored == text;
+  // Other subscriptions count on a stored connection's credentials.
+  if (readable && !is_url(stored) && is_url(text))
+    best_effort([&] { is_same = endpoint(stored).location == endpoint(text).location; });
+  return is_same ? sealed : workspace().secrets().seal(text);
 }
 
 Endpoint Run::target_endpoint(const Subscription& subscription) const {

@@ -80,7 +80,10 @@ class Run {
 
   /// `connection` is a URL or the name of a stored one.
   [[nodiscard]] Endpoint endpoint(const std::string& connection) const;
-  /// As the catalog stores `connection`: `sealed` itself, if that is the same connection.
+  /// Empty for a URL.
+  [[nodiscard]] StoredConnection stored_connection(const std::string& connection) const;
+  /// As the catalog stores `connection`: `sealed` itself, if that is the same, or a stored connection to the same
+  /// place.
   [[nodiscard]] std::string seal(const std::string& connection, const std::string& sealed = {}) const;
   [[nodiscard]] Endpoint target_endpoint(const Subscription& subscription) const;
   std::unique_ptr<Target> open_target(const Endpoint& endpoint);

@@ -16,18 +16,23 @@ std::int64_t Scanner::scan(const std::string& label, const Selection& selection,
                            const std::vector<std::size_t>& indexes,
                            const std::function<void(const ScannedRange&)>& consume) {
   const Context& context = link_.run().context();
-  JobBoard& board = link_.run().engine().board();
+  Catalog& catalog = link_.run().catalog();
+  const auto store_report = [&] {
+    if (const auto report = catalog.find<LoadReport>(loaded_id_)) best_effort([&] { catalog.put(*report); });
+  };
   if (!loaded_id_.empty()) {
-    std::vector<ChunkProgress> chunks(ranges.size(), {.status = "LOADED"});
-    for (const std::size_t index : indexes) chunks[index] = {};
-    board.set_chunks(loaded_id_, std::move(chunks));
+    LoadReport report = catalog.find<LoadReport>(loaded_id_).value_or(LoadReport{loaded_id_});
+    report.chunks.resize(ranges.size());
+    for (ChunkProgress& chunk : report.chunks) chunk.status = "LOADED";
+    for (const std::size_t index : indexes) report.chunks[index] = {};
+    catalog.put(report);
   }
+  const std::shared_ptr<void> store_at_end(nullptr, [&](void*) { store_report(); });
   const auto show = [&](std::size_t index, const char* status, std::int64_t count,
                         std::chrono::steady_clock::time_point since) {
-    if (loaded_id_.empty()) return;
-    board.update_chunk(
-        loaded_id_, index,
-        {count, status, std::chrono::duration<double>(std::chrono::steady_clock::now() - since).count()});
+    const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - since;
+    catalog.amend<LoadReport>(loaded_id_,
+                              [&](LoadReport& report) { report.chunks.at(index) = {count, status, seconds.count()}; });
   };
   const auto began = std::chrono::steady_clock::now();
   if (!local_rows_.empty()) {

@@ -29,7 +29,7 @@ class Scanner {
 
   Strings split(const Selection& selection);
 
-  /// Shows the ranges of later scans on the board, as the chunks of this subscription's load.
+  /// Reports the ranges of later scans as the chunks of this subscription's load.
   void show_as_load(std::string subscription_id) { loaded_id_ = std::move(subscription_id); }
 
   /// Hands `consume` the ranges that `indexes` choose, and returns the number of rows read.

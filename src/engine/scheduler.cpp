@@ -7,6 +7,7 @@
 
 #include "engine/life_cycle.h"
 #include "engine/machine.h"
+#include "engine/removal.h"
 #include "engine/source_watch.h"
 #include "engine/supervision.h"
 
@@ -19,6 +20,7 @@ constexpr double longest_aligned_seconds = 60;
 
 /// DuckDB stays running for this long after a job, as starting and stopping it would take longer than a small one.
 constexpr double warm_seconds = 10;
+constexpr double removal_seconds = 60;
 
 double next_due(double interval, double now) {
   return interval > longest_aligned_seconds ? now + interval : (std::floor((now / interval) + 1e-6) + 1) * interval;
@@ -54,7 +56,7 @@ class Round {
     std::vector<Turn*> working;
     // After changes there are likely more, and the job drains anyway.
     const bool all_due = std::ranges::all_of(
-        turns_, [&](const Turn& turn) { return may_run(turn) && (needs_review(turn) || turn.memory.had_changes); });
+        turns_, [&](const Turn& turn) { return may_run(turn) && turn.memory.mark && turn.memory.had_changes; });
     const std::optional<double> looked_at = all_due ? std::nullopt : watch_.look(now_);
     for (Turn& turn : turns_) {
       if (!may_run(turn)) continue;
@@ -105,6 +107,10 @@ class Round {
       }
     } catch (const Rejection& rejection) {
       fail_all(Error(rejection.what(), rejection.hint(), ErrorKind::cancelled));
+      for (const Turn* turn : turns) {
+        scheduler_.catalog().amend<Subscription>(turn->subscription.id,
+                                                 [&](Subscription& each) { each.last_error = rejection.what(); });
+      }
     } catch (const Error& error) {
       fail_all(error);
     } catch (const std::exception& error) {
@@ -181,6 +187,7 @@ class Scheduler {
   double tick() {
     const double now = schedule_time();
     collect_rounds(now);
+    finish_removals(now);
     double pause = poll_seconds;
     Strings due;
     run_.catalog().for_each<Subscription>([&](const Subscription& each) {
@@ -240,6 +247,17 @@ class Scheduler {
     return turn;
   }
 
+  /// A subscription whose DROP could not reach its source has left triggers there.
+  void finish_removals(double now) {
+    const bool is_running = removal_.valid() && removal_.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
+    if (is_running || std::abs(now - removal_began_at_) < removal_seconds) return;
+    removal_began_at_ = now;
+    removal_ = std::async(std::launch::async, [this] {
+      Run run(run_.engine(), run_.context());
+      remove_leftovers(run);
+    });
+  }
+
   void collect_rounds(double now) {
     bool any_failed = false;
     rounds_.remove_if([&](std::future<std::vector<Turn>>& round) {
@@ -262,6 +280,8 @@ class Scheduler {
   std::map<std::string, Memory> memories_;
   std::map<std::string, SourceWatch> watches_;
   double warm_until_ = 0;
+  double removal_began_at_ = 0;
+  std::future<void> removal_;
   std::list<std::future<std::vector<Turn>>> rounds_;
 };
 

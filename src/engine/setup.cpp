@@ -1,6 +1,7 @@
 #include "engine/setup.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/settings.h"
 #include "engine/expressions.h"
@@ -39,18 +40,43 @@ std::string assignments(const std::map<std::string, std::string>& values) {
   return join(values, ", ", [](const auto& each) { return each.first + "=" + each.second; });
 }
 
-void check_ownership(const Job& job) {
-  const Subscription& subscription = job.subscription;
+/// Throws unless the rows of the target table are this subscription's to replace.
+void check_ownership(Job& job) {
+  Subscription& subscription = job.subscription;
   const TargetTable& table = job.target;
-  if (subscription.may_overwrite || !table.exists) return;
-  const bool foreign = table.position && table.position->subscription_id != subscription.id;
-  if (foreign && table.has_rows) {
-    throw Error(fmt("the target table {} holds the rows of another subscription or workspace", table.name.display()),
-                "take it over with --reload, empty it with TRUNCATE, or choose another with --table");
+  if (subscription.may_overwrite || !table.has_rows) return;
+  const auto refusal = [&](const char* whose) {
+    return Error(fmt("the target table {} holds {}", table.name.display(), whose),
+                 subscription.declaration
+                     ? "empty it with TRUNCATE, or choose another TARGET TABLE"
+                     : "replace them with --reload, empty the table with TRUNCATE, or choose another with --table");
+  };
+  if (table.position && table.position->subscription_id != subscription.id)
+    throw refusal("the rows of another subscription or workspace");
+  // A RESET leaves the position.
+  subscription.may_overwrite = subscription.needs_load && table.position && table.rows > 0 && !table.disturbed;
+  if (table.is_replaced || (subscription.needs_load && !subscription.may_overwrite))
+    throw refusal("rows that this subscription did not write");
+}
+
+/// Passing over --client would deliver the rows of all clients.
+void refuse_unknown_client(const Table& table) {
+  for (const char* name : {"MANDT", "CLIENT", "RCLNT"}) {
+    const Column* column = table.client.empty() ? match_column(table.columns, name) : nullptr;
+    if (column == nullptr || !column->abap_type.empty()) continue;
+    throw Error(fmt("cannot tell whether {} is the client of {}, as it is not the first column of the key",
+                    column->name, table.name.display()),
+                fmt("put it first in --key, or filter on it with --where and give --client ''"));
   }
-  if (subscription.needs_load && table.has_rows) {
-    throw Error(fmt("the target table {} holds rows that this subscription did not write", table.name.display()),
-                "replace them with --reload, empty the table with TRUNCATE, or choose another with --table");
+}
+
+/// A misspelt name would leave the value that it was meant to replace.
+void check_given_names(const View& view) {
+  const Strings session_names = {"system_language", "system_date",  "user",      "user_date",
+                                 "user_timezone",   "bs_system_id", "bs_zone_id"};
+  for (const auto& [name, value] : view.options.session) {
+    if (!contains(session_names, name))
+      throw usage_error("there is no $session." + name, "--session takes " + join(session_names, ", "));
   }
 }
 
@@ -96,9 +122,12 @@ class RequestPlanner {
 
     Setup setup{run_.engine().lock(locks, run_.cancellation())};
     for (std::size_t index = 0; index < objects.size(); ++index) {
-      add_job(setup, subscription_for(objects[index].name, tables[index]),
-              [&](Job& job) { plan_job(job, objects[index]); });
+      Subscription subscription = subscription_for(objects[index].name, tables[index]);
+      if (contains(request_.followed, subscription.name) && !run_.catalog().find<Subscription>(subscription.id))
+        continue;
+      add_job(setup, std::move(subscription), [&](Job& job) { plan_job(job, objects[index]); });
     }
+    check_parameters(setup);
     return setup;
   }
 
@@ -127,7 +156,21 @@ class RequestPlanner {
     return run_.catalog().select<Subscription>([&](const Subscription& each) { return same_name(each.name, name); });
   }
 
-  /// The files that an earlier run read the view from.
+  /// One command may give the parameters of several views.
+  void check_parameters(const Setup& setup) const {
+    if (!setup.refused.empty()) return;
+    for (const std::string& name : std::views::keys(request_.parameters)) {
+      const auto has_it = [&](const Job& job) {
+        return job.view && std::ranges::any_of(job.view->plan.parameters,
+                                               [&](const std::string& each) { return same_name(each, name); });
+      };
+      if (std::ranges::none_of(setup.jobs, has_it))
+        throw usage_error("no view of this command has a parameter " + name,
+                          "check its spelling against the view's text");
+    }
+  }
+
+  /// The files that an earlier run read the view from, or else the connection's.
   Strings stored_paths(const std::string& typed) {
     Strings paths;
     run_.catalog().for_each<Subscription>([&](const Subscription& each) {
@@ -135,7 +178,7 @@ class RequestPlanner {
       if (dictionary::matches(typed, each.object.name) || same_name(typed, each.object.display()))
         paths = each.definition.cds_paths;
     });
-    return paths;
+    return paths.empty() ? run_.stored_connection(request_.source).cds_paths : paths;
   }
 
   ObjectName target_table(const ObjectName& object) {
@@ -165,11 +208,13 @@ class RequestPlanner {
       undo_setup(run_, stored[0]);
       return subscription_for(object, table);
     }
-    Subscription subscription = stored.empty() ? Subscription{.id = random_hex(12),
-                                                              .object = object,
-                                                              .target_location = location,
-                                                              .current_at = wall_clock_seconds()}
-                                               : stored[0];
+    Subscription subscription =
+        stored.empty() ? Subscription{.id = random_hex(12),
+                                      .object = object,
+                                      .definition = {.client = run_.stored_connection(request_.source).client},
+                                      .target_location = location,
+                                      .current_at = wall_clock_seconds()}
+                       : stored[0];
     subscription.target_table = table;
     if (request_.name) {
       const auto others = named(*request_.name);
@@ -203,7 +248,9 @@ class RequestPlanner {
       throw Error(fmt("cannot capture {}: it has no primary key", object.display()),
                   "name the columns that identify a row with --key");
     }
-    definition.client = table.client.empty() ? "" : request_.client.value_or(definition.client);
+    definition.client = request_.client.value_or(definition.client);
+    if (!definition.client.empty()) refuse_unknown_client(table);
+    if (table.client.empty()) definition.client.clear();
     definition.row_images = request_.row_images.value_or(definition.row_images);
     return table;
   }
@@ -226,6 +273,11 @@ class RequestPlanner {
 
     job.view = std::make_shared<ResolvedView>(
         resolve_view(finder_.library(definition.cds_paths, object.schema), object.name, definition));
+    if (!definition.client.empty())
+      std::ranges::for_each(job.view->source_tables, [&](const Table& read) {
+        if (job.view->view.snapshot.tables.at(upper(read.name.name)).client.empty()) refuse_unknown_client(read);
+      });
+    check_given_names(job.view->view);
     const Table& table = job.view->table;
     if (table.key.empty())
       throw Error(fmt("the view {} has no key", object.name), "name the elements that identify a row with --key");

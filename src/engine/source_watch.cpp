@@ -3,24 +3,12 @@
 #include <algorithm>
 #include <ranges>
 
+#include "engine/job.h"
 #include "engine/machine.h"
 #include "engine/queue.h"
 #include "engine/removal.h"
 
 namespace spile {
-namespace {
-
-/// Its own, and those of a view's mirrors.
-Strings feeding_queues(Catalog& catalog, const Subscription& subscription) {
-  Strings ids = {subscription.queue_id};
-  catalog.look_at<View>(subscription.queue_id, [&](const View& view) {
-    for (const MirrorUse& use : view.mirrors)
-      catalog.look_at<Subscription>(use.mirror_id, [&](const Subscription& mirror) { ids.push_back(mirror.queue_id); });
-  });
-  return ids;
-}
-
-}  // namespace
 
 std::optional<double> SourceWatch::look(double since) {
   const std::scoped_lock lock(mutex_);

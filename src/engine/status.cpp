@@ -46,6 +46,7 @@ std::map<std::string, LogState> log_states(Run& run, const SourceRecord& record)
 
 std::string state_of(const Status& status, bool is_behind) {
   if (status.subscription.dropping) return "dropping";
+  if (status.subscription.is_only_declared()) return "created";
   if (!status.error.empty()) return "failed";
   if (status.subscription.needs_load) return "loading";
   return is_behind ? "behind" : "current";
@@ -84,7 +85,8 @@ std::vector<Status> status(Run& run) {
     status.error = subscription.last_error.empty() ? state.error : subscription.last_error;
     status.backlog = state.rows;
     status.state = state_of(status, state.rows > 0 || state.has_gap);
-    if (status.state != "current") status.lag_seconds = std::max(wall_clock_seconds() - subscription.current_at, 0.0);
+    if (status.state != "current" && status.state != "created")
+      status.lag_seconds = std::max(wall_clock_seconds() - subscription.current_at, 0.0);
   }
   return result;
 }

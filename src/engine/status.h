@@ -10,7 +10,7 @@ namespace spile {
 struct Status {
   Subscription subscription;
   std::string source;
-  std::string state;         ///< "loading", "current", "behind", "failed" or "dropping".
+  std::string state;         ///< "created", "loading", "current", "behind", "failed" or "dropping".
   std::int64_t backlog = 0;  ///< Records in the log and the queue that the target lacks.
   double lag_seconds = 0;    ///< The target has every change that is older than this.
   std::string error;

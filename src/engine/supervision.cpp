@@ -34,8 +34,11 @@ class Supervisor {
                           .started_at = schedule_time()});
     }
     const char* manual = subscriptions[0].needs_load ? initial_load_application : manual_application;
-    workload_ =
-        workload_for(run.catalog(), trigger == Trigger::schedule ? scheduled_application : manual, subscriptions[0]);
+    workload_now_ = [this, first = subscriptions[0],
+                     application = trigger == Trigger::schedule ? scheduled_application : manual] {
+      return workload_ = workload_for(run_.catalog(), application, first);
+    };
+    workload_now_();
     id_ = run.engine().board().post(entries_, run.cancellation());
   }
   Supervisor(const Supervisor&) = delete;
@@ -53,7 +56,7 @@ class Supervisor {
       if (most > 0) limits.threads = std::min(limits.threads, most);
     }
     Admission& admission = run_.engine().admission();
-    place_ = admission.admit(workload_, limits.threads, trigger_ == Trigger::schedule, run_.cancellation());
+    place_ = admission.admit(workload_now_, limits.threads, trigger_ == Trigger::schedule, run_.cancellation());
     run_.engine().board().set_status(id_, "RUNNING");
     if (admission.memory_limit_mb() != settings().memory_limit_mb) apply_memory_limit();
     if (workload_.timeout_seconds > 0)
@@ -125,6 +128,7 @@ class Supervisor {
   Trigger trigger_;
   std::vector<JobEntry> entries_;
   Workload workload_;
+  std::function<Workload()> workload_now_;
   std::int64_t id_ = 0;
   Admission::Place place_;
   std::atomic<bool> timed_out_ = false;

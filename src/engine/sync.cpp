@@ -1,5 +1,7 @@
 #include "engine/sync.h"
 
+#include <algorithm>
+
 #include "base/crash_point.h"
 #include "engine/commit.h"
 #include "engine/compare.h"
@@ -66,7 +68,7 @@ class Synchronizer {
                             job.subscription.definition.tracking.mode != Tracking::Mode::none;
     if (keeps_rows) {
       job.update(run_.catalog(), [](Subscription& subscription) {
-        subscription.needs_load = subscription.may_overwrite = false;
+        subscription.needs_load = false;
         subscription.needs_repair = true;
       });
     }
@@ -78,6 +80,10 @@ class Synchronizer {
     job.repair.reset();
     if (subscription.needs_load) {
       job.outcome.phase = "initial";
+      if (!job.plan.unwritten.empty()) {
+        run_.context().notify(
+            fmt("{}: the target table has no column for {}", subscription.name, join(job.plan.unwritten, ", ")));
+      }
       prepare_stage(run_, job, target_.target());
     } else if (subscription.committed && !subscription.needs_repair && !job.plan.gains_columns) {
       job.from_version = subscription.committed->position.version;
@@ -106,14 +112,15 @@ class Synchronizer {
       throw Error("the table was truncated, rewritten or altered again and again while it was being read",
                   "run the command again when that has ended", ErrorKind::locked);
     }
+    refuse_own_table(job);
     Scanner scanner(source_, limits_, job.subscription.is_of_view ? store_table(queue_id) : "");
     if (!same_table) {
       prepare(job);
     } else if (job.subscription.needs_load) {
-      refuse_own_table(job);
       scanner.show_as_load(job.subscription.id);
       load(run_, job, queue, drained.version, scanner, target_);
     } else {
+      save_history(job, queue, drained);
       compare(job, queue, drained.version, scanner);
     }
     return true;
@@ -121,10 +128,32 @@ class Synchronizer {
 
   /// One server has many addresses, so only the trigger that was just made tells for sure.
   void refuse_own_table(const Job& job) {
-    if (!job.target.exists || !contains(target_.target().inspect(job.target.name).triggers, job.subscription.queue_id))
-      return;
+    if (!job.target.exists || (job.subscription.committed && !job.subscription.may_overwrite)) return;
+    const Strings triggers = target_.target().inspect(job.target.name).triggers;
+    const Strings captures = feeding_queues(run_.catalog(), job.subscription);
+    if (std::ranges::find_first_of(triggers, captures) == triggers.end()) return;
     throw Error(fmt("the target table {} is the source table itself", job.target.name.display()),
                 "choose another with --to or --table");
+  }
+
+  /// A comparison finds only each row's last state, so a history first gets the states that the queue has.
+  void save_history(Job& job, const Queue& queue, const Drained& drained) {
+    const std::optional<Commit> last = job.subscription.committed;
+    if (job.subscription.definition.tracking.mode != Tracking::Mode::history || !last ||
+        job.subscription.may_overwrite || job.target.position != last->position ||
+        last->position.version < queue.floor ||
+        QueueRange(run_.catalog(), queue.id, last->position.version, drained.version).records() == 0) {
+      return;
+    }
+    job.update(run_.catalog(), [](Subscription& subscription) { subscription.needs_repair = true; });
+    job.plan = plan_as_written(queue.table, job, target_.target());
+    job.from_version = last->position.version;
+    job.epoch = last->epoch;
+    job.repair.reset();
+    commit(run_, {&job}, drained, target_);
+    if (job.error) throw Error(*job.error);
+    inspect_target(job, target_.target());
+    job.plan = make_plan(queue.table, job.subscription, job.target, target_.target());
   }
 
   void compare(Job& job, const Queue& queue, std::int64_t version, Scanner& scanner) {

@@ -32,16 +32,6 @@ void count_differences(Run& run, const Layout& layout, const std::string& differ
   }
 }
 
-/// The plan for the columns that the target has been given so far.
-Plan plan_as_written(Table table, const Job& job, const Target& target) {
-  const Columns written = job.subscription.committed.value_or(Commit()).columns;
-  std::erase_if(table.columns, [&](const Column& column) {
-    return find_column(written, column.name) == nullptr &&
-           !contains(filter::columns_used(job.plan.filter), column.name);
-  });
-  return make_plan(table, job.subscription, job.target, target);
-}
-
 /// One subscription's comparison with its object.
 class Check {
  public:
@@ -142,8 +132,12 @@ std::vector<Verdict> verify(Run& run, const VerifyRequest& request) {
   std::vector<Verdict> verdicts;
   std::set<std::string> equal_mirrors;
   for (const Subscription& subscription : find_subscriptions(run.catalog(), request.names)) {
+    if (subscription.is_only_declared() && request.names.empty()) continue;
     Verdict& verdict = verdicts.emplace_back(subscription.name);
     try {
+      if (subscription.is_only_declared())
+        throw Error("it has had no initial load",
+                    fmt("run ALTER REMOTE SUBSCRIPTION {} QUEUE", quote_name(subscription.name)));
       if (subscription.is_of_view) {
         verify_view(run, subscription, request, equal_mirrors, verdict);
       } else {

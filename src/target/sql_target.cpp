@@ -15,11 +15,9 @@ std::string row_of(const ObjectName& table) {
   return fmt("table_schema = {} AND table_name = {}", quote_text(table.schema), quote_text(table.name));
 }
 
-std::string columns_digest(const Columns& columns) {
-  Strings parts;
-  for (const Column& column : columns) parts.push_back(quote_name(column.name) + column.type.display());
-  std::ranges::sort(parts);
-  return digest(join(parts, ","), 16);
+std::string columns_digest(Strings names) {
+  std::ranges::sort(names);
+  return digest(join(names, ",", quote_name), 16);
 }
 
 }  // namespace
@@ -44,12 +42,23 @@ class SqlTarget::SqlWriter final : public Writer {
 
  private:
   void alter(const Layout& layout) {
+    try {
+      alter_columns(layout);
+    } catch (const Error& error) {
+      throw error.within("cannot change the columns of the target table " + layout.table.display(),
+                         "drop the views or indexes that depend on it, run the command again, and make them anew");
+    }
+  }
+
+  void alter_columns(const Layout& layout) {
     const std::string table = target_.sql_name(layout.table);
     for (const Column& column : layout.added) {
       session_.execute(
           fmt("ALTER TABLE {} ADD COLUMN {} {}", table, quote_name(column.name), target_.column_sql(column, false)));
     }
     target_.comment(layout.table, layout.added);
+    for (const std::string& name : layout.dropped)
+      session_.execute(fmt("ALTER TABLE {} DROP COLUMN {}", table, quote_name(name)));
     for (const Column& column : layout.widened) {
       session_.execute(fmt("ALTER TABLE {} ALTER COLUMN {} TYPE {}", table, quote_name(column.name),
                            target_.column_sql(column, contains(layout.key, column.name))));
@@ -170,19 +179,27 @@ class SqlTarget::SqlWriter final : public Writer {
   void store_position(const Write& write, std::int64_t rows) {
     const ObjectName& table = write.layout.table;
     const std::string positions = target_.positions(table);
+    const Layout& layout = write.layout;
+    const bool is_new = !write.before.exists || layout.replaces_table;
+    const auto remaining = [&](Strings names) {
+      std::erase_if(names, [&](const std::string& name) { return is_new || contains(layout.dropped, name); });
+      names.append_range(column_names(is_new ? layout.columns : layout.added));
+      return names;
+    };
     if (!write.before.position) {
       session_.execute(
           fmt("INSERT INTO {} (table_schema, table_name, token) VALUES ({}, {}, '') ON CONFLICT DO NOTHING", positions,
               quote_text(table.schema), quote_text(table.name)));
     }
-    const std::int64_t moved = session_.execute(
-        fmt("UPDATE {} SET format = {}, subscription_id = {}, version = {}, token = {}, row_count = {}, made_by_spile "
-            "= {}, "
-            "storage = {}, columns_digest = {} WHERE {} AND token = {}",
-            positions, target_format, quote_text(write.position.subscription_id), write.position.version,
-            quote_text(write.position.token), rows, write.layout.made_by_spile,
-            quote_text(target_.storage_identity(table)), quote_text(columns_digest(write.layout.columns)),
-            row_of(table), quote_text(write.before.position.value_or(Position()).token)));
+    const std::int64_t moved = session_.execute(fmt(
+        "UPDATE {} SET format = {}, subscription_id = {}, version = {}, token = {}, row_count = {}, made_by_spile "
+        "= {}, "
+        "storage = {}, columns_digest = {}, own_columns = {} WHERE {} AND token = {}",
+        positions, target_format, quote_text(write.position.subscription_id), write.position.version,
+        quote_text(write.position.token), rows, write.layout.made_by_spile, quote_text(target_.storage_identity(table)),
+        quote_text(columns_digest(remaining(column_names(write.before.columns)))),
+        quote_text(join(remaining(write.before.own_columns), "\x1f")), row_of(table),
+        quote_text(write.before.position.value_or(Position()).token)));
     if (moved != 1)
       throw Error("another run wrote the table at the same time", "run the command again", ErrorKind::passing);
   }
@@ -209,19 +226,22 @@ TargetTable SqlTarget::inspect(const ObjectName& table) {
     result.has_rows = !session().query(fmt("SELECT 1 FROM {} LIMIT 1", sql_name(table))).empty();
   }
   if (!exists(own_table(table.schema, "positions"))) return result;
-  for (const Strings& row : session().query(
-           fmt("SELECT format, subscription_id, version, token, row_count, made_by_spile, storage, columns_digest "
-               "FROM {} WHERE {}",
-               positions(table), row_of(table)))) {
+  for (const Strings& row : session().query(fmt("SELECT format, subscription_id, version, token, row_count, "
+                                                "made_by_spile, storage, columns_digest, own_columns "
+                                                "FROM {} WHERE {}",
+                                                positions(table), row_of(table)))) {
     if (to_integer(row[0]) > target_format) {
       throw Error(fmt("a newer Spile wrote {} (format {})", table.display(), row[0]), "upgrade Spile");
     }
     result.position = {row[1], to_integer(row[2]), row[3]};
     result.rows = to_integer(row[4]);
-    result.made_by_spile = is_true(row[5]);
-    result.disturbed = result.exists && ((result.rows > 0 && !result.has_rows) || row[6] != storage_identity(table));
-    // Other rows and other columns: the user has put a table of their own in its place.
-    if (result.disturbed && row[7] != columns_digest(result.columns)) result.made_by_spile = false;
+    const std::string storage = result.exists ? storage_identity(table) : row[6];
+    result.disturbed = result.exists && ((result.rows > 0 && !result.has_rows) || storage != row[6]);
+    // A restore makes another table too, but one with the same columns.
+    result.is_replaced =
+        split(storage, ' ')[0] != split(row[6], ' ')[0] && row[7] != columns_digest(column_names(result.columns));
+    result.made_by_spile = is_true(row[5]) && !result.is_replaced;
+    if (!result.is_replaced && !row[8].empty()) result.own_columns = split(row[8], '\x1f');
   }
   return result;
 }
@@ -236,6 +256,7 @@ void SqlTarget::create_own_tables(const ObjectName& table) {
     session().execute(
         fmt("CREATE TABLE IF NOT EXISTS {} (table_schema text, table_name text, format integer, subscription_id text, "
             "version bigint, token text, row_count bigint, made_by_spile boolean, storage text, columns_digest text, "
+            "own_columns text, "
             "PRIMARY KEY (table_schema, table_name))",
             positions(table)));
     session().execute(

@@ -39,7 +39,7 @@ class SqlTarget : public Target {
   virtual void describe(TargetTable& table) = 0;
   /// Throws unless this user may change the rows of a table that exists.
   virtual void check_writable(const ObjectName& table) = 0;
-  /// A text that changes when someone else empties or replaces the table.
+  /// A text that changes when someone else empties the table, and whose first word does when they replace it.
   virtual std::string storage_identity(const ObjectName& table) = 0;
 
   /// Appends the DuckDB query `rows` to `table`, which is SQL, and returns their number.

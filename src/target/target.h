@@ -30,6 +30,7 @@ struct TargetTable {
   ObjectName name;
   bool exists = false;
   bool has_rows = false;
+  bool has_spiles_key = false;          ///< The primary key that Spile gives its tables in some databases.
   bool is_bare = false;                 ///< Nobody has given it an index, a grant, a trigger or the like.
   Columns columns;                      ///< Those that can be written.
   Strings required;                     ///< Columns for which a new row needs a value.
@@ -40,8 +41,10 @@ struct TargetTable {
 
   std::optional<Position> position;  ///< Also if the table was dropped since.
   bool made_by_spile = false;
-  bool disturbed = false;  ///< Emptied, rewritten or replaced since the position was stored.
-  std::int64_t rows = 0;   ///< When the position was stored.
+  Strings own_columns;       ///< Those that Spile made.
+  bool is_replaced = false;  ///< Another table, with other columns, has taken its name.
+  bool disturbed = false;    ///< Emptied, rewritten or replaced since the position was stored.
+  std::int64_t rows = 0;     ///< When the position was stored.
 };
 
 /// How a table shows changes. The names are those of its columns for them; `sequence` may be empty.
@@ -74,6 +77,7 @@ struct Layout {
       false;        ///< A table of that name that Spile made, empty or with other columns, is to be dropped.
   Columns added;    ///< Of `columns`, those that the table lacks,
   Columns widened;  ///< and those that it has with a narrower type.
+  Strings dropped;  ///< Columns that Spile made, and that a reload no longer selects.
   /// Changed rows are updated, which keeps the table's other columns. Otherwise they are deleted and inserted, which
   /// is faster and lets rows swap the values of a unique index.
   bool updates_in_place = false;

@@ -53,12 +53,14 @@ STORED(MirrorUse, table, mirror_id, columns)
 STORED(View, id, source_id, name, options, snapshot, text_digest, reads_date, reads_time, mirrors)
 STORED(Definition, client, columns, where, key, stored_types, row_images, cds_paths, parameters, session, outputs,
        condition, tracking, schema_changes)
-STORED(Commit, position, epoch, columns, finishes_load)
+STORED(Commit, position, epoch, columns, finishes_load, leaves_repair)
 STORED(Load, stage, signature, ranges, pin, epoch)
 STORED(JobRecord, phase, finished_at, seconds, read, applied)
 STORED(JobEntry, connection_id, subscription_id, subscription_name, phase, is_scheduled, status, started_at,
        finished_at, read, applied, error_number, error_message)
 STORED(Schedule, interval_seconds, is_on, distributed_at, due_at, is_parked)
+STORED(ChunkProgress, rows, status, seconds)
+STORED(LoadReport, id, chunks)
 STORED(Declaration, sealed_source, virtual_table, query)
 STORED(Totals, read, applied, last_read_at, last_applied_at, latency_seconds)
 STORED(Subscription, id, name, source_id, queue_id, object, is_of_view, definition, sealed_target, target_location,
@@ -82,6 +84,8 @@ template <>
 constexpr const char* kind_of<SourceRecord> = "source";
 template <>
 constexpr const char* kind_of<Queue> = "queue";
+template <>
+constexpr const char* kind_of<LoadReport> = "load report";
 template <>
 constexpr const char* kind_of<View> = "view";
 template <>
@@ -168,6 +172,7 @@ KEPT(WorkloadRule)
 KEPT(SourceRecord)
 KEPT(Queue)
 KEPT(View)
+KEPT(LoadReport)
 KEPT(Subscription)
 
 void Catalog::together(const std::function<void()>& changes) {

@@ -128,6 +128,7 @@ struct Commit {
   std::int64_t epoch = 0;
   Columns columns;  ///< The source's columns that it has, as they were then.
   bool finishes_load = false;
+  bool leaves_repair = false;  ///< The repair that the subscription needs is still to come.
 };
 
 /// An initial load that has not been published.
@@ -227,6 +228,18 @@ struct JobEntry {
   std::int64_t applied = 0;
   int error_number = 0;
   std::string error_message;
+};
+
+struct ChunkProgress {
+  std::int64_t rows = 0;
+  std::string status = "PREPARED";  ///< Then LOADING and LOADED.
+  double seconds = 0;
+};
+
+/// The chunks of a subscription's last load.
+struct LoadReport {
+  std::string id;  ///< The subscription's.
+  std::vector<ChunkProgress> chunks;
 };
 
 /// The records that one version added to one queue.

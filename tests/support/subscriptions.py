@@ -48,7 +48,7 @@ class Subscriptions:
         """The oldest first."""
         return list(
             self.spile.sql(
-                f"FROM M_REMOTE_REPLICATION_JOBS WHERE REMOTE_SUBSCRIPTION_NAME = {literal(name)} ORDER BY CONNECTION_ID"
+                f"FROM M_REMOTE_REPLICATION_JOBS WHERE REMOTE_SUBSCRIPTION_NAME = {literal(name)} ORDER BY 1"
             )
         )
 

@@ -84,6 +84,7 @@ Plan compile(const std::string& name, const Options& options, Catalog& catalog) 
 
   Plan plan{definition->name.text, description(*definition)};
   build_root(*view, choose_members(*view, definition->classic, compilation), compilation, plan);
+  for (const auto& parameter : definition->parameters) plan.parameters.push_back(parameter.name.text);
   compilation.describe_reads(plan);
   resolve::check_mapping(*definition, *view, compilation, plan);
   return plan;

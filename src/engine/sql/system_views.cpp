@@ -160,8 +160,8 @@ std::vector<ShownChunk> shown_chunks(Run& run) {
   for (const Subscription& subscription : find_subscriptions(run.catalog(), {})) {
     std::int64_t id = 0;
     const auto add = [&](const std::string& loaded_id, const std::string& object) {
-      for (const ChunkProgress& chunk : run.engine().board().chunks(loaded_id))
-        chunks.emplace_back(chunk, subscription.name, object, ++id);
+      const LoadReport report = run.catalog().find<LoadReport>(loaded_id).value_or(LoadReport());
+      for (const ChunkProgress& chunk : report.chunks) chunks.emplace_back(chunk, subscription.name, object, ++id);
     };
     for (const MirrorUse& use : run.catalog().find<View>(subscription.queue_id).value_or(View()).mirrors)
       add(use.mirror_id, use.table);

@@ -169,6 +169,7 @@ void release_views(Run& run, const std::string& source_id) {
     if (mirror.load) store->drop_stage(mirror.target_table, mirror.load->stage);
     run.duckdb().execute("DROP TABLE IF EXISTS " + store_table(mirror.id));
     store->forget(mirror.target_table, mirror.id);
+    catalog.erase<LoadReport>(mirror.id);
     catalog.erase<Subscription>(mirror.id);
   }
 }

@@ -226,6 +226,12 @@ std::optional<Invocation> parse_arguments(int argument_count, char** arguments) 
                       fmt("see `spile {}{}--help`", chosen(" "), chosen(" ").empty() ? "" : " "));
   }
   invocation.command = chosen(".");
+  for (const char* key : {"objects", "object", "names", "view", "pattern", "name", "table"}) {
+    const std::string text =
+        invocation.parameters.value(key, Json()).dump(-1, ' ', false, Json::error_handler_t::replace);
+    if (without_urls(text) != text)
+      throw usage_error("a URL stands where a name belongs", "the source comes first, and a target after --to");
+  }
   return invocation;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <set>
 #include <span>
 
 #include "base/settings.h"
@@ -53,6 +54,7 @@ int show(const Invocation& invocation, const std::string& operation, const Json&
 int follow(Invocation invocation) {
   Console console(workspace_of(invocation), interruption());
   const double interval = invocation.parameters.value("interval", 1.0);
+  std::set<std::string> followed;
   std::string last_failures;
   double pause = interval;
   for (bool first = true; !interruption().requested(); first = false) {
@@ -63,10 +65,12 @@ int follow(Invocation invocation) {
     try {
       Json result = console.call("replicate", invocation.parameters);
       invocation.parameters.erase("reload");
+      if (result["objects"].empty()) break;
       Json news = Json::array();
       for (const Json& object : result["objects"]) {
         const std::string error = object.value("error", "");
         failures += error;
+        if (error.empty()) followed.insert(object["subscription"].get<std::string>());
         versions[object["subscription"].get<std::string>()] = object["version"];
         had_changes = had_changes || object["read"] != 0;
         all_failed = all_failed && !error.empty();
@@ -83,6 +87,7 @@ int follow(Invocation invocation) {
       if (failures != last_failures)
         print_error(Error(failures, error.kind() == ErrorKind::passing ? "Spile keeps trying" : error.hint()));
     }
+    invocation.parameters["followed"] = followed;
     last_failures = failures;
     pause = all_failed ? std::max(interval, std::min(pause * 2, longest_retry_seconds)) : interval;
     best_effort([&] {
@@ -94,6 +99,19 @@ int follow(Invocation invocation) {
   return 0;
 }
 
+/// The schedules run in the process that owns the workspace. When that one ends, this one takes over.
+int serve(const Invocation& invocation) {
+  while (!interruption().requested()) {
+    try {
+      Console(workspace_of(invocation), interruption()).call("serve", invocation.parameters);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::passing && error.kind() != ErrorKind::cancelled) throw;
+    }
+    best_effort([] { interruption().sleep(std::chrono::milliseconds(200)); });
+  }
+  return 0;
+}
+
 int dispatch(Invocation invocation) {
   Json& parameters = invocation.parameters;
   std::string operation = invocation.command;
@@ -101,6 +119,7 @@ int dispatch(Invocation invocation) {
     run_sql(invocation, workspace_of(invocation), interruption());
     return 0;
   }
+  if (operation == "serve") return serve(invocation);
   if (parameters.contains("follow")) return follow(invocation);
   if (parameters.contains("dry_run")) operation = "replicate.preview";
   if (operation == "demo" && !parameters.contains("into")) {
@@ -110,6 +129,10 @@ int dispatch(Invocation invocation) {
   if (operation == "demo") {
     operation = "sample.generate";
     parameters = {{"source", parameters["into"]}, {"items", parameters.value("items", default_demo_items)}};
+  }
+  // A check in the wrong folder must not pass.
+  if ((operation == "verify" || parameters.contains("max_lag")) && !std::filesystem::exists(workspace_of(invocation))) {
+    throw Error(fmt("there is no workspace {}", workspace_of(invocation).native()), "name it with --workspace");
   }
   Console console(workspace_of(invocation), interruption());
   return show(invocation, operation, console.call(operation, parameters));

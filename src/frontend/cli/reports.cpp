@@ -170,7 +170,7 @@ void print_report(const std::string& operation, const Json& result) {
       {"status", report_status},
       {"verify", report_verify},
       {"drop", report_drop},
-      {"serve", [](const Json&) {}},
+
       {"objects", report_objects},
       {"describe", report_describe},
       {"cds.check", report_check},

@@ -20,7 +20,7 @@ struct LoggedKey {
   [[nodiscard]] std::string log_type() const {
     const Type& type = column.type;
     if (type.is_string()) return type.padded ? "bpchar" : "text";
-    if (type.is_integer()) return "bigint";
+    if (type.is_integer()) return "numeric";
     if (type.kind == Kind::decimal) return column.source_type.starts_with("numeric") ? "numeric" : column.source_type;
     if (type.kind == Kind::interval) return "interval";
     const std::size_t open = column.source_type.find('(');
@@ -40,7 +40,8 @@ struct LoggedKey {
   }
   /// The logged value in the column's own type.
   [[nodiscard]] std::string logged() const {
-    return as_text() && !is_plain_text() ? fmt("l.{}::{}", log_column, column.source_type) : "l." + log_column;
+    return (as_text() && !is_plain_text()) || column.type.is_integer() ? fmt("l.{}::{}", log_column, column.source_type)
+                                                                       : "l." + log_column;
   }
 };
 

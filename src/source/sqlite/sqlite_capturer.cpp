@@ -238,7 +238,13 @@ CaptureState SqliteCapturer::state_of(const Home& home, const CaptureSpec& captu
     found.push_back(row[0]);
     state.fingerprint += row[1] + ",";
   }
-  state.intact = std::ranges::is_permutation(found, triggers(home, capture));
+  // The newest trigger fires first, and one that raises IGNORE or FAIL keeps the older ones from seeing the write.
+  const std::string overtaken =
+      fmt("SELECT 1 FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = {} COLLATE NOCASE AND name NOT GLOB "
+          "'spile_*' AND "
+          "sql LIKE '%raise%' AND rowid > (SELECT min(rowid) {})",
+          quote_text(capture.table.name.name), triggers_of(capture.name));
+  state.intact = std::ranges::is_permutation(found, triggers(home, capture)) && connection_.query(overtaken).empty();
   state.has_changes =
       state.intact && !connection_.query(fmt("SELECT 1 FROM {} LIMIT 1", home.log(capture.name).quoted())).empty();
   return state;

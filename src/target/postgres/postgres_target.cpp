@@ -88,6 +88,10 @@ void PostgresTarget::describe(TargetTable& table) {
        connection_.query(fmt("SELECT tgname FROM pg_trigger WHERE tgrelid = {} AND NOT tgisinternal", oid))) {
     table.triggers.push_back(row[0]);
   }
+  table.has_spiles_key =
+      !connection_
+           .query(fmt("SELECT FROM pg_constraint WHERE conrelid = {} AND starts_with(conname, '{}')", oid, key_prefix))
+           .empty();
   table.is_bare = is_true(connection_.value(fmt(R"(
       SELECT relacl IS NULL AND reloptions IS NULL AND reltablespace = 0 AND NOT relrowsecurity AND relreplident = 'd'
              AND NOT relispartition AND relowner = to_regrole(quote_ident(current_user))
