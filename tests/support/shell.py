@@ -21,7 +21,7 @@ class Shell:
         self.process = subprocess.Popen(
             [BINARY, "sql", "-w", spile.workspace],
             cwd=spile.workspace.parent,
-            env={"TERM": "xterm", **spile.environment},
+            env={"TERM": "xterm", "TSAN_OPTIONS": os.environ.get("TSAN_OPTIONS", ""), **spile.environment},
             stdin=program_side,
             stdout=program_side,
             stderr=program_side,
