@@ -56,8 +56,12 @@ def test_changes_arrive_by_the_real_clock_and_load(sql, route):
 
     # Something always takes some memory.
     sql.run("ALTER WORKLOAD CLASS calm SET 'ADMISSION CONTROL REJECT MEMORY THRESHOLD' = '0'")
-    change_items(route.source, 4)
-    wait_for(lambda: "REJECTED" in sql.statuses("items"), "a rejection")
+
+    def rejects_a_change():
+        route.source.execute("UPDATE items SET quantity = quantity + 1")
+        return "REJECTED" in sql.statuses("items")
+
+    wait_for(rejects_a_change, "a rejection")
     terminate(server)
 
 
