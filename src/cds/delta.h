@@ -12,9 +12,9 @@ namespace spile::cds {
 struct TableState {
   std::string rows;  ///< Before the change.
   Strings key;       ///< The fields that identify a row; never NULL.
-  /// Both are empty if the table did not change. `removed` has the rows of `rows` that were deleted or replaced, and
-  /// `added` those that were inserted or replace them.
-  std::string removed;
+  /// Both are empty if the table did not change. `changed` has the keys whose rows, if `rows` has any, were deleted or
+  /// replaced, and `added` the rows that were inserted or replace them.
+  std::string changed;
   std::string added;
 };
 
@@ -27,10 +27,9 @@ std::string full_sql(const Plan& plan, const TableStates& tables);
 struct Delta {
   /// To run in order, on a connection of their own: they leave temporary tables and variables behind.
   Strings statements;
-  /// A temporary table of distinct view keys, which holds every key whose rows may have changed.
-  std::string keys;
-  /// A temporary table of all rows that the view has for those keys after the change.
-  std::string rows;
+  /// Temporary tables of all rows that the view has, before and after the change, for the keys that it may affect.
+  std::string old_rows;
+  std::string new_rows;
 };
 
 /// Empty if this change needs the whole view recomputed. For a view that reads the date, the caller must know that the

@@ -89,7 +89,7 @@ class Check {
   void add_correction(MirrorChanges& changes) {
     Scanner scanner(source_, limits_);
     const Repair repair = comparison_->make_repair(scanner);
-    changes.try_emplace(job_.subscription.id, run_, job_,
+    changes.try_emplace(job_.subscription.id, run_,
                         Changes{"FROM " + repair.keys->name(), "FROM " + repair.rows->name()});
   }
 

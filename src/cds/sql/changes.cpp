@@ -63,7 +63,7 @@ std::optional<Touched> ChangeFinder::scan(const Node& node, const Names& needed)
   if (table.added.empty()) return std::nullopt;
   // A row that changed only in columns that this scan leaves out touches nothing.
   const Names fields = scanned_fields(node, {std::from_range, node.slots}) + Names(std::from_range, table.key);
-  const Sql removed = select_query(fields, table.removed);
+  const Sql removed = select_query(fields, reader_.removed(node));
   const Sql added = select_query(fields, table.added);
   const Touched rows = {script_.define(removed + " EXCEPT " + added), script_.define(added + " EXCEPT " + removed)};
   return map_states(script_, rows, [&](const Relation& input) { return row_query(node, input, needed); });
@@ -87,7 +87,6 @@ std::optional<Touched> ChangeFinder::left_join(const Node& node, const Names& ne
   const bool left_suffices = all_among(needed, left.slots);
   const Names left_needed = left_suffices ? needed : among(needed + compared_slots(node), left.slots);
   std::vector<Touched> parts;
-  if (const auto rows = touched(left, left_needed)) parts.push_back(*rows);
   if (const auto rows = touched(right, among(compared_slots(node), right.slots))) {
     const Relation changed = either(*rows);
     const Relation after = left_partners(node, changed, left_needed, State::after);
@@ -96,6 +95,8 @@ std::optional<Touched> ChangeFinder::left_join(const Node& node, const Names& ne
                                    : left_partners(node, changed, left_needed, State::before),
                      after});
   }
+  // Items mostly change with their header, and then their old rows are among those that were just read.
+  if (const auto rows = touched(left, left_needed)) parts.push_back(*rows);
   const std::optional<Touched> rows = united(parts);
   return !rows || left_suffices ? rows : joined(node, 0, *rows, needed);
 }

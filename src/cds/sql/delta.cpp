@@ -37,10 +37,11 @@ Sql renamed(const Strings& slots, const Strings& fields) {
   return join(columns, ", ");
 }
 
-/// The view's rows after the change that satisfy `restrictions`.
-Sql view_query(const Plan& plan, const sql::Tree& tree, sql::Reader& reader, const sql::Restrictions& restrictions) {
-  const sql::Relation rows =
-      reader.exactly(tree.root, {.needed = {std::from_range, tree.slots}, .restrictions = restrictions});
+/// The view's rows in `state` that satisfy `restrictions`.
+Sql view_query(const Plan& plan, const sql::Tree& tree, sql::Reader& reader, sql::State state,
+               const sql::Restrictions& restrictions) {
+  const sql::Relation rows = reader.exactly(
+      tree.root, {.state = state, .needed = {std::from_range, tree.slots}, .restrictions = restrictions});
   return fmt("SELECT {} FROM {}", renamed(tree.slots, fields_of(plan, column_names(plan.columns))), rows);
 }
 
@@ -91,7 +92,7 @@ bool add_reactions(const Node& node, const std::string& table, Strings& reaction
 std::string full_sql(const Plan& plan, const TableStates& tables) {
   sql::Script script;
   sql::Reader reader(plan, tables, script);
-  return script.complete(view_query(plan, sql::simplify(plan), reader, {}));
+  return script.complete(view_query(plan, sql::simplify(plan), reader, sql::State::after, {}));
 }
 
 std::optional<Delta> delta_sql(const Plan& plan, const TableStates& tables) {
@@ -106,17 +107,16 @@ std::optional<Delta> delta_sql(const Plan& plan, const TableStates& tables) {
   sql::ChangeFinder finder(tables, reader, script);
 
   const Strings key_slots = slots_of(plan, tree, plan.key);
-  const Strings key_fields = fields_of(plan, plan.key);
   const sql::Names needed(std::from_range, key_slots);
   const std::optional<sql::Touched> touched = finder.touched(tree.root, needed);
   const sql::Relation rows = touched ? finder.either(*touched) : reader.nothing(tree.root, needed);
   const sql::Restriction keys = sql::restrict_to(script, rows, key_slots, key_slots, true);
 
-  Strings key_columns;
-  for (const sql::Term& term : keys.terms) key_columns.push_back(term.column);
+  // The old rows are computed from the tables' rows that the new ones need anyway. Looking them up would read all
+  // columns of the whole view.
   Delta delta;
-  delta.keys = script.store(fmt("SELECT {} FROM {}", renamed(key_columns, key_fields), keys.keys));
-  delta.rows = script.store(view_query(plan, tree, reader, {keys}));
+  delta.new_rows = script.store(view_query(plan, tree, reader, sql::State::after, {keys}));
+  delta.old_rows = script.store(view_query(plan, tree, reader, sql::State::before, {keys}));
   delta.statements = script.statements();
   if (delta.statements.size() > max_statements) return std::nullopt;
   return delta;

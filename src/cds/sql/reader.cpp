@@ -1,6 +1,7 @@
 #include "cds/sql/reader.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace spile::cds::sql {
 namespace {
@@ -19,6 +20,17 @@ int stacked_aggregates(const Node& node) {
   return below + (node.operation == Operation::aggregate ? 1 : 0);
 }
 
+/// What follows FROM for a join of `kind`, SEMI or ANTI, of the table's stored `rows` with its changed keys.
+Sql against_changed_keys(const Relation& rows, std::string_view kind, const TableState& table) {
+  Strings same_key;
+  for (const std::string& field : table.key) same_key.push_back(fmt("held.{0} = changed.{0}", field));
+  return fmt("{} AS held {} JOIN (FROM {}) AS changed ON {}", rows, kind, table.changed, conjunction(same_key));
+}
+
+std::string client_field(const Plan& plan, const std::string& table) {
+  return Column{std::ranges::find(plan.tables, table, &BaseTable::name)->client_column}.field();
+}
+
 std::string_view set_operator(Operation operation) {
   if (operation == Operation::union_all) return " UNION ALL ";
   return operation == Operation::except ? " EXCEPT " : " INTERSECT ";
@@ -28,11 +40,12 @@ std::string_view set_operator(Operation operation) {
 
 Reader::Reader(const Plan& plan, const TableStates& tables, Script& script)
     : plan_(plan), tables_(tables), script_(script) {
+  for (const auto& [name, table] : tables) reads_.try_emplace(name, table, script);
   for (const BaseTable& table : plan.tables) {
     if (!table.looked_up) continue;
     Names fields;
     for (const std::string& column : table.columns) fields.insert(Column{column}.field());
-    const Relation rows = table_rows(tables.at(table.name), fields, State::after, {});
+    const Relation rows = table_rows(table.name, fields, State::after, {});
     script.define_as(table_sql(table.name), select_query(fields, rows));
   }
 }
@@ -70,24 +83,30 @@ Relation Reader::nothing(const Node& node, const Names& needed) {
   return script_.define(select_query(needed, at_least(node, {.needed = needed}) + " WHERE false"));
 }
 
-Relation Reader::table_rows(const TableState& table, const Names& fields, State state,
+Relation Reader::removed(const Node& scan) {
+  const TableState& table = tables_.at(scan.table);
+  // The terms are those that other reads of this scan have, so that each can use the rows of the other.
+  const Replacements values = defined_values(scan);
+  Strings terms;
+  for (const std::string& field : key_within_client(scan.table)) {
+    const Sql trimmed = fmt("abap_text({})", quote_name(field));
+    terms.push_back(std::ranges::contains(values | std::views::values, trimmed) ? trimmed : quote_name(field));
+  }
+  const Relation rows = reads_.at(scan.table).rows({restrict_to(script_, table.changed, terms, terms, false)});
+  return script_.define("FROM " + against_changed_keys(rows, "SEMI", table));
+}
+
+Relation Reader::table_rows(const std::string& name, const Names& fields, State state,
                             const Restrictions& restrictions) {
-  const bool applies_change = state == State::after && !table.added.empty();
-  const Names key(std::from_range, table.key);
-  // The key is read for both states, so that they share one pass over the table.
-  const Sql query =
-      select_query(table.added.empty() ? fields : fields + key, matching_stored(script_, table, restrictions));
-  const bool is_narrow = std::ranges::any_of(restrictions, [](const Restriction& one) { return !one.terms.empty(); });
-  Relation before = is_narrow ? script_.store(query) : script_.define(query);
-  if (!applies_change) return before;
-  Strings same_key;
-  for (const std::string& field : key) same_key.push_back(fmt("kept.{0} = removed.{0}", field));
-  const Sql kept = fmt("{} AS kept ANTI JOIN (FROM {}) AS removed ON {}", before, table.removed, conjunction(same_key));
+  const TableState& table = tables_.at(name);
+  const Relation before = reads_.at(name).rows(restrictions);
+  if (state == State::before || table.added.empty()) return script_.define(select_query(fields, before));
+  const Sql kept = against_changed_keys(before, "ANTI", table);
   return script_.define(fmt("{} UNION ALL {}", select_query(fields, kept), select_query(fields, table.added)));
 }
 
 Relation Reader::scan(const Node& node, const Request& request) {
-  const Relation rows = table_rows(tables_.at(node.table), scanned_fields(node, request.needed), request.state,
+  const Relation rows = table_rows(node.table, scanned_fields(node, request.needed), request.state,
                                    through(script_, request.restrictions, defined_values(node)));
   return script_.define(row_query(node, rows, request.needed));
 }
@@ -207,15 +226,16 @@ double Reader::selectivity(const Node& node, const Names& slots) const {
   return best;
 }
 
+Strings Reader::key_within_client(const std::string& table) const {
+  Strings key = tables_.at(table).key;
+  std::erase(key, client_field(plan_, table));
+  return key;
+}
+
 double Reader::scan_selectivity(const Node& scan, const Names& slots) const {
   Names fields = scanned_fields(scan, slots);
-  Strings key = tables_.at(scan.table).key;
-  for (const BaseTable& table : plan_.tables) {
-    if (table.name != scan.table) continue;
-    const std::string client = Column{table.client_column}.field();
-    fields.erase(client);
-    std::erase(key, client);
-  }
+  fields.erase(client_field(plan_, scan.table));
+  const Strings key = key_within_client(scan.table);
   if (fields.empty()) return 0;
   constexpr double of_other_fields = 0.1;
   // Rows are stored in key order, so each field of the key counts half as much as the one before it.

@@ -7,6 +7,7 @@
 #include "cds/sql/restriction.h"
 #include "cds/sql/script.h"
 #include "cds/sql/simplify.h"
+#include "cds/sql/table_reads.h"
 
 namespace spile::cds::sql {
 
@@ -41,9 +42,11 @@ class Reader {
   Relation exactly(const Node& node, const Request& request);
   /// No rows, but the types of `needed`.
   Relation nothing(const Node& node, const Names& needed);
+  /// The stored rows that the change deletes or replaces in the table of `scan`, with all fields.
+  Relation removed(const Node& scan);
 
  private:
-  Relation table_rows(const TableState& table, const Names& fields, State state, const Restrictions& restrictions);
+  Relation table_rows(const std::string& name, const Names& fields, State state, const Restrictions& restrictions);
   Relation scan(const Node& node, const Request& request);
   Relation aggregate(const Node& node, const Request& request);
   Relation combination(const Node& node, const Request& request);
@@ -58,9 +61,13 @@ class Reader {
   [[nodiscard]] double selectivity(const Node& node, const Names& slots) const;
   [[nodiscard]] double scan_selectivity(const Node& scan, const Names& slots) const;
 
+  /// The fields of a table's key, but for the client, which is the same in all rows.
+  [[nodiscard]] Strings key_within_client(const std::string& table) const;
+
   const Plan& plan_;
   const TableStates& tables_;
   Script& script_;
+  std::map<std::string, TableReads> reads_;
 };
 
 }  // namespace spile::cds::sql

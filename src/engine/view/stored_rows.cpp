@@ -21,9 +21,8 @@ std::string mirror_rows(const std::string& mirror_id, const Columns& columns) {
 /// `rows` with the types that a table's file gives, where the database has no exact decimals.
 std::string with_types(const std::string& rows, const MirrorUse& use, const Columns& typed) {
   Strings casts;
-  for (std::size_t index = 0; index < typed.size(); ++index) {
-    const Column& column = typed[index];
-    if (column.type.duckdb_name() == use.columns[index].type.duckdb_name()) continue;
+  for (const Column& column : typed) {
+    if (column.type.duckdb_name() == require_column(use.columns, column.name, use.table).type.duckdb_name()) continue;
     const std::string text = fmt("CAST({} AS VARCHAR)", column.field());
     const std::string value = fmt("TRY_CAST({} AS {})", text, column.type.duckdb_name());
     const std::string what =
@@ -74,12 +73,6 @@ void set_view_clock(duck::Connection& connection, double seconds) {
   connection.execute(fmt("SET VARIABLE cds_now = TIMESTAMP '{}'", timestamp_text(seconds)));
 }
 
-MirrorChange::MirrorChange(Run& run, const Job& mirror, const Changes& changes)
-    : removed(run,
-              fmt("FROM {} SEMI JOIN ({}) USING ({})", mirror_rows(mirror.subscription.id, mirror.plan.layout.columns),
-                  changes.keys, field_list(mirror.plan.layout.key_columns()))),
-      added(run, changes.rows) {}
-
 Columns typed_columns(const View& view, const MirrorUse& use) {
   const Table& table = view.snapshot.tables.at(upper(use.table));
   Columns columns;
@@ -93,10 +86,11 @@ cds::TableStates table_states(Catalog& catalog, const View& view, const MirrorCh
     const Columns typed = typed_columns(view, use);
     cds::TableState& state = states[use.table];
     state.rows = with_types(mirror_rows(use.mirror_id, use.columns), use, typed);
+    Columns typed_key;
     for (const std::string& name : catalog.get<Subscription>(use.mirror_id).definition.key)
-      state.key.push_back(Column{name}.field());
+      state.key.push_back(typed_key.emplace_back(require_column(typed, name, use.table)).field());
     if (const auto change = changes.find(use.mirror_id); change != changes.end()) {
-      state.removed = with_types(change->second.removed.name(), use, typed);
+      state.changed = with_types(change->second.keys.name(), use, typed_key);
       state.added = with_types(change->second.added.name(), use, typed);
     }
   }

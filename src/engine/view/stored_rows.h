@@ -30,11 +30,11 @@ std::string utc_day(double seconds);
 /// Sets the moment that the SQL of a plan reads on this connection.
 void set_view_clock(duck::Connection& connection, double seconds);
 
-/// Rows of a mirror that are about to go, and to come.
+/// The keys whose rows are about to leave a mirror, and the rows that are about to come.
 struct MirrorChange {
-  MirrorChange(Run& run, const Job& mirror, const Changes& changes);
+  MirrorChange(Run& run, const Changes& changes) : keys(run, changes.keys), added(run, changes.rows) {}
 
-  ScratchTable removed;
+  ScratchTable keys;
   ScratchTable added;
 };
 

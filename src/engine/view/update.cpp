@@ -39,8 +39,7 @@ std::optional<std::string> ViewUpdate::follow_changes(Run& own) {
   if (!delta) return "there is no delta for this change";
   try {
     for (const std::string& statement : delta->statements) own.duckdb().execute(statement);
-    compare(own, fmt("(FROM {} SEMI JOIN {} USING ({}))", store_table(view_.id), delta->keys, field_list(key_)),
-            delta->rows);
+    compare(own, delta->old_rows, delta->new_rows);
   } catch (const Error& error) {
     // On its way a delta may compute values that no row of the view has. Recomputing tells whether the error is real.
     if (error.kind() != ErrorKind::failed) throw;

@@ -182,7 +182,7 @@ class Upkeep {
     const std::string latest = range.latest(mirror.plan.table, mirror.plan.reads);
     const Changes changes{changed_keys_sql(mirror.plan, latest), changed_rows_sql(mirror.plan, latest)};
     if (mirror.plan.key_may_repeat()) check_changed_keys(run_, mirror.plan, changes);
-    changes_.try_emplace(mirror.subscription.id, run_, mirror, changes);
+    changes_.try_emplace(mirror.subscription.id, run_, changes);
     if (range.records() > std::max(max_followed_records, mirror.subscription.rows / 3))
       overturned_.insert(mirror.subscription.id);
   }
