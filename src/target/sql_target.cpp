@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "target/duckdb/duckdb_target.h"
 #include "target/tracking_sql.h"
 
 namespace spile {
@@ -118,17 +119,20 @@ class SqlTarget::SqlWriter final : public Writer {
       return target_.delete_by_keys(
           table, fmt("DELETE FROM {} AS t USING {} k WHERE {} AND {}", table, keys, which, same_key(layout, "k")));
     };
+    const bool merges = layout.updates_in_place && !is_stage;
     if (layout.tracking.mode == Tracking::Mode::upsert && !is_stage) {
       result.applied += session_.execute(mark_deleted_sql(layout, table, keys, changes));
+      if (!merges) result.rows -= remove("NOT k.spile_gone");
+    } else if (auto* duckdb = dynamic_cast<DuckDbTarget*>(&target_); duckdb != nullptr && !merges) {
+      duckdb->delete_in_one_pass(layout, table, keys, result);
     } else {
       const std::int64_t deleted = remove("k.spile_gone");
       result.applied += deleted;
-      result.rows -= deleted;
+      result.rows -= deleted + (merges ? 0 : remove("NOT k.spile_gone"));
     }
-    if (layout.updates_in_place && !is_stage) {
+    if (merges) {
       merge(layout, table, changes.rows, result);
     } else {
-      result.rows -= remove("NOT k.spile_gone");
       const std::int64_t inserted = target_.insert(table, layout.columns, changes.rows);
       result.applied += inserted;
       result.rows += inserted;

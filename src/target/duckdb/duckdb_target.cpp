@@ -1,6 +1,10 @@
 #include "target/duckdb/duckdb_target.h"
 
 #include <algorithm>
+#include <atomic>
+
+#include "base/duck_bridge.h"
+#include "target/tracking_sql.h"
 
 namespace spile {
 
@@ -87,6 +91,17 @@ std::string DuckDbTarget::storage_identity(const ObjectName& table) {
 std::int64_t DuckDbTarget::insert(const std::string& table, const Columns& columns, const std::string& rows) {
   return connection_.execute(
       fmt("INSERT INTO {} ({}) SELECT {} FROM ({})", table, name_list(columns), field_list(columns), rows));
+}
+
+void DuckDbTarget::delete_in_one_pass(const Layout& layout, const std::string& table, const std::string& keys,
+                                      WriteResult& result) {
+  std::atomic<std::int64_t> gone = 0;
+  const duck::Output counter([&](const Batch& batch) { gone += static_cast<std::int64_t>(batch.size); });
+  // RETURNING cannot show `k`. The call takes a column of `t`, so that it meets only keys that have a row.
+  result.rows -= connection_.execute(
+      fmt("DELETE FROM {} AS t USING {} k WHERE {} AND CASE WHEN k.spile_gone THEN {} ELSE true END", table, keys,
+          same_key(layout, "k"), counter.call(fmt("CAST(t.{} AS VARCHAR)", quote_name(layout.key.front())))));
+  result.applied += gone;
 }
 
 void DuckDbTarget::finish_stage(const ObjectName& stage, const Write& write) {

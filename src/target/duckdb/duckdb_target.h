@@ -18,6 +18,10 @@ class DuckDbTarget final : public SqlTarget {
   /// The one that writes: what runs on it while a writer is open belongs to that writer's transaction.
   duck::Connection& connection() { return connection_; }
 
+  /// Deletes the rows of all `keys` from `table`, and counts as applied those that are gone for good. With no index,
+  /// a statement for each kind would read the table's key twice.
+  void delete_in_one_pass(const Layout& layout, const std::string& table, const std::string& keys, WriteResult& result);
+
  private:
   SqlSession& session() override { return connection_; }
   [[nodiscard]] std::string sql_name(const ObjectName& table) const override;
