@@ -10,13 +10,30 @@ namespace spile {
 
 DuckDbTarget::DuckDbTarget(const Endpoint& endpoint, duck::Database& database, const Cancellation& cancellation,
                            const std::function<void(const std::string&)>& on_wait)
-    : file_(database, endpoint.address,
+    : is_store_(endpoint.location == "store"),
+      file_(database, endpoint.address,
             endpoint.location == "local" ? "local" : "target_" + digest(endpoint.address, 8), cancellation, on_wait),
       connection_(database, cancellation) {}
 
 Type DuckDbTarget::column_type(const Type& type) const {
   if (type.is_string()) return Type::text();
   return type.kind == Kind::decimal ? type : Type::of(type.kind);
+}
+
+void DuckDbTarget::create_stage(const Layout& layout, const std::string& stage) {
+  SqlTarget::create_stage(layout, stage);
+  // Deltas scan the store's mirrors, and DuckDB unpacks 128-bit numbers many times slower than it reads them plain.
+  constexpr int max_digits_in_64_bits = 18;
+  const auto is_wide = [](const Column& column) {
+    return column.type.kind == Kind::decimal && column.type.precision > max_digits_in_64_bits;
+  };
+  if (!is_store_ || std::ranges::none_of(layout.columns, is_wide)) return;
+  const auto definition = [&](const Column& column) {
+    return fmt("{} {}{}", quote_name(column.name), column.type.duckdb_name(),
+               is_wide(column) ? " USING COMPRESSION uncompressed" : "");
+  };
+  connection_.execute(fmt("CREATE OR REPLACE TABLE {} ({})", sql_name(stage_table(layout.table, stage)),
+                          join(layout.columns, ", ", definition)));
 }
 
 std::string DuckDbTarget::sql_name(const ObjectName& table) const {

@@ -12,6 +12,7 @@ class DuckDbTarget final : public SqlTarget {
 
   [[nodiscard]] Type column_type(const Type& type) const override;
   [[nodiscard]] bool refuses_zero_character() const override { return false; }
+  void create_stage(const Layout& layout, const std::string& stage) override;
   void read(const ObjectName& table, const Columns& columns,
             const std::function<void(const std::string&)>& consume) override;
 
@@ -45,6 +46,7 @@ class DuckDbTarget final : public SqlTarget {
   /// A condition on DuckDB's catalog functions.
   [[nodiscard]] std::string in_catalog(const ObjectName& table) const;
 
+  bool is_store_;
   duck::Attachment file_;
   duck::Connection connection_;
 };
