@@ -12,11 +12,16 @@ class DuckDbTarget final : public SqlTarget {
 
   [[nodiscard]] Type column_type(const Type& type) const override;
   [[nodiscard]] bool refuses_zero_character() const override { return false; }
+  void create_stage(const Layout& layout, const std::string& stage) override;
   void read(const ObjectName& table, const Columns& columns,
             const std::function<void(const std::string&)>& consume) override;
 
   /// The one that writes: what runs on it while a writer is open belongs to that writer's transaction.
   duck::Connection& connection() { return connection_; }
+
+  /// Deletes the rows of all `keys` from `table`, and counts as applied those that are gone for good. With no index,
+  /// a statement for each kind would read the table's key twice.
+  void delete_in_one_pass(const Layout& layout, const std::string& table, const std::string& keys, WriteResult& result);
 
  private:
   SqlSession& session() override { return connection_; }
@@ -41,6 +46,7 @@ class DuckDbTarget final : public SqlTarget {
   /// A condition on DuckDB's catalog functions.
   [[nodiscard]] std::string in_catalog(const ObjectName& table) const;
 
+  bool is_store_;
   duck::Attachment file_;
   duck::Connection connection_;
 };
