@@ -201,6 +201,17 @@ def test_view_that_reads_the_date_follows_changes_within_the_day(route):
     assert "first run of each day" in route.spile.run("cds", "explain", route.source.url, "Dated").stdout
 
 
+def test_view_that_reads_the_date_changes_with_the_day(route, tmp_path):
+    def run_at(seconds):
+        (tmp_path / "clock").write_text(f"{seconds} 0 0")
+        return route.replicate(*in_client("Today"))["applied"]
+
+    route.spile.environment["SPILE_SIMULATION"] = str(tmp_path / "clock")
+    define_entity(route.source, "Today", "ekko { key ebeln, $session.system_date as Day }")
+    assert [run_at(seconds) for seconds in (86_400, 2 * 86_400 - 1, 2 * 86_400)] == [3, 0, 3]
+    assert route.target.texts("Today", "Day") == ["1970-01-03"] * 3
+
+
 @every_source
 def test_status_shows_a_views_backlog_and_no_mirror(route):
     def state():

@@ -1,7 +1,7 @@
 #pragma once
 
-/// What schedules and admission go by. To try them, set SPILE_SIMULATION to a file that holds three numbers, which is
-/// read at each call: the time, the CPU load and the memory load.
+/// What schedules, admission and views that read the clock go by. To try them, set SPILE_SIMULATION to a file that
+/// holds three numbers, which is read at each call: the time, the CPU load and the memory load.
 namespace spile {
 
 /// Seconds since 1970.

@@ -1,6 +1,7 @@
 #include "engine/status.h"
 
 #include "base/settings.h"
+#include "engine/machine.h"
 #include "engine/queue.h"
 #include "engine/removal.h"
 #include "engine/source_link.h"
@@ -62,7 +63,7 @@ LogState outstanding(Catalog& catalog, const Subscription& subscription, std::ma
                   subscription.committed.value_or(Commit()).epoch != queue.epoch;
   const auto view = catalog.find<View>(queue.id);
   if (!view) return state;
-  state.has_gap = state.has_gap || queue.fingerprint != view_inputs(catalog, *view, utc_day(wall_clock_seconds()));
+  state.has_gap = state.has_gap || queue.fingerprint != view_inputs(catalog, *view, utc_day(schedule_time()));
   for (const MirrorUse& use : view->mirrors) {
     const LogState mirror = outstanding(catalog, catalog.get<Subscription>(use.mirror_id), logs);
     state = {state.rows + mirror.rows, state.has_gap || mirror.has_gap,

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <mutex>
 
-#include "target/duckdb/duckdb_target.h"
 #include "target/tracking_sql.h"
 
 namespace spile {
@@ -132,9 +131,7 @@ class SqlTarget::SqlWriter final : public Writer {
     if (layout.tracking.mode == Tracking::Mode::upsert && !is_stage) {
       result.applied += session_.execute(mark_deleted_sql(layout, table, keys, changes));
       if (!merges) result.rows -= remove("NOT k.spile_gone");
-    } else if (auto* duckdb = dynamic_cast<DuckDbTarget*>(&target_); duckdb != nullptr && !merges) {
-      duckdb->delete_in_one_pass(layout, table, keys, result);
-    } else {
+    } else if (merges || !target_.delete_in_one_pass(layout, table, keys, result)) {
       const std::int64_t deleted = remove("k.spile_gone");
       result.applied += deleted;
       result.rows -= deleted + (merges ? 0 : remove("NOT k.spile_gone"));

@@ -52,6 +52,12 @@ class SqlTarget : public Target {
   virtual std::int64_t delete_by_keys(const std::string& /*table*/, const std::string& statement) {
     return session().execute(statement);
   }
+  /// Deletes the rows of all `keys` from `table`, and counts as applied those that are gone for good. Returns false,
+  /// having done nothing, where a statement for each kind of key is as quick.
+  virtual bool delete_in_one_pass(const Layout& /*layout*/, const std::string& /*table*/, const std::string& /*keys*/,
+                                  WriteResult& /*result*/) {
+    return false;
+  }
   /// Tells the planner about a table that was just filled.
   virtual void analyze(const std::string& table) = 0;
   /// Readies a full stage for use as the table; throws if `write.check_key` finds a key twice.

@@ -2,7 +2,8 @@
 
 #include "abap/conversion.h"
 #include "base/duck_bridge.h"
-#include "base/settings.h"
+
+#include "engine/machine.h"
 #include "engine/objects.h"
 #include "engine/transform.h"
 #include "engine/view/definition.h"
@@ -75,7 +76,7 @@ std::string view_rows(QueryScan& scan, Source& source, const ResolvedView& resol
     state.rows = scan.keep(std::make_unique<ScratchTable>(scan.run(), rows.sql())).name();
     for (const Column& column : table.key_columns()) state.key.push_back(column.field());
   }
-  set_view_clock(scan.connection(), wall_clock_seconds());
+  set_view_clock(scan.connection(), schedule_time());
   return fmt("(SELECT *, CAST(NULL AS VARCHAR) AS problem FROM ({}))", cds::full_sql(resolved.plan, states));
 }
 

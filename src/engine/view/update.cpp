@@ -1,6 +1,6 @@
 #include "engine/view/update.h"
 
-#include "base/settings.h"
+#include "engine/machine.h"
 #include "engine/queue.h"
 
 namespace spile {
@@ -75,7 +75,7 @@ void ViewUpdate::write(duck::Connection& connection, std::int64_t version) const
 }
 
 std::unique_ptr<ScratchTable> compute_view(Run& run, const View& view, const MirrorChanges& changes) {
-  set_view_clock(run.duckdb(), wall_clock_seconds());
+  set_view_clock(run.duckdb(), schedule_time());
   const cds::Plan plan = cds::compile(view.name, view.options, view.snapshot);
   return std::make_unique<ScratchTable>(run, cds::full_sql(plan, table_states(run.catalog(), view, changes)));
 }

@@ -8,6 +8,7 @@
 
 #include "base/crash_point.h"
 #include "engine/commit.h"
+#include "engine/machine.h"
 #include "engine/queue.h"
 #include "engine/transform.h"
 #include "engine/view/mirrors.h"
@@ -88,7 +89,8 @@ class Upkeep {
         catalog_(run_.catalog()),
         drained_(drained),
         wanted_(wanted),
-        day_(utc_day(drained.began_at)),
+        now_(schedule_time()),
+        day_(utc_day(now_)),
         views_(connected_views(catalog_, wanted)),
         store_(run_, run_.workspace().store_target()),
         failed_(std::move(failed)) {}
@@ -120,7 +122,7 @@ class Upkeep {
 
   void run() {
     states_ = view_states(run_.duckdb());
-    set_view_clock(run_.duckdb(), drained_.began_at);
+    set_view_clock(run_.duckdb(), now_);
     for (auto& [id, job] : mirrors_) for_mirror(id, [&] { read_changes(job); });
     for (const View& view : views_) {
       settle(view);
@@ -236,7 +238,7 @@ class Upkeep {
         Task& task = tasks_[index];
         if (task.obstacle) continue;
         Run own(run_.engine(), {.cancellation = cancellation});
-        set_view_clock(own.duckdb(), drained_.began_at);
+        set_view_clock(own.duckdb(), now_);
         task.obstacle = task.update.follow_changes(own);
       }
     });
@@ -290,6 +292,7 @@ class Upkeep {
   Catalog& catalog_;
   Drained& drained_;
   const Strings& wanted_;
+  double now_;
   std::string day_;
   std::vector<View> views_;
   TargetLink store_;

@@ -110,7 +110,7 @@ std::int64_t DuckDbTarget::insert(const std::string& table, const Columns& colum
       fmt("INSERT INTO {} ({}) SELECT {} FROM ({})", table, name_list(columns), field_list(columns), rows));
 }
 
-void DuckDbTarget::delete_in_one_pass(const Layout& layout, const std::string& table, const std::string& keys,
+bool DuckDbTarget::delete_in_one_pass(const Layout& layout, const std::string& table, const std::string& keys,
                                       WriteResult& result) {
   std::atomic<std::int64_t> gone = 0;
   const duck::Output counter([&](const Batch& batch) { gone += static_cast<std::int64_t>(batch.size); });
@@ -119,6 +119,7 @@ void DuckDbTarget::delete_in_one_pass(const Layout& layout, const std::string& t
       fmt("DELETE FROM {} AS t USING {} k WHERE {} AND CASE WHEN k.spile_gone THEN {} ELSE true END", table, keys,
           same_key(layout, "k"), counter.call(fmt("CAST(t.{} AS VARCHAR)", quote_name(layout.key.front())))));
   result.applied += gone;
+  return true;
 }
 
 void DuckDbTarget::finish_stage(const ObjectName& stage, const Write& write) {

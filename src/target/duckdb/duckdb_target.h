@@ -19,10 +19,6 @@ class DuckDbTarget final : public SqlTarget {
   /// The one that writes: what runs on it while a writer is open belongs to that writer's transaction.
   duck::Connection& connection() { return connection_; }
 
-  /// Deletes the rows of all `keys` from `table`, and counts as applied those that are gone for good. With no index,
-  /// a statement for each kind would read the table's key twice.
-  void delete_in_one_pass(const Layout& layout, const std::string& table, const std::string& keys, WriteResult& result);
-
  private:
   SqlSession& session() override { return connection_; }
   [[nodiscard]] std::string sql_name(const ObjectName& table) const override;
@@ -40,6 +36,9 @@ class DuckDbTarget final : public SqlTarget {
   void check_writable(const ObjectName& /*table*/) override {}
   std::string storage_identity(const ObjectName& table) override;
   std::int64_t insert(const std::string& table, const Columns& columns, const std::string& rows) override;
+  /// With no index, a statement for each kind of key would read the table's key twice.
+  bool delete_in_one_pass(const Layout& layout, const std::string& table, const std::string& keys,
+                          WriteResult& result) override;
   void analyze(const std::string& /*table*/) override {}
   void finish_stage(const ObjectName& stage, const Write& write) override;
 
