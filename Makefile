@@ -40,12 +40,12 @@ fuzz: build/fuzz/build.ninja
 	cd build/fuzz && for name in $(FUZZERS); do mkdir -p $$name.corpus && \
 	  ./$$name -max_total_time=$(FUZZ_SECONDS) -timeout=10 $$name.corpus ../../tests/fuzz/$$name || exit; done
 
-# Without the tests that measure memory, of which the sanitizer takes several times more.
+# Without the tests that measure memory or limit the size of files: the sanitizer itself needs both.
 tsan: .env/build/.made .env/test/.made
 	$(CONFIGURE) -B build/tsan -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 -DSPILE_SANITIZER=thread
 	$(WITH_BUILD) cmake --build build/tsan --parallel $$(nproc)
 	TSAN_OPTIONS="suppressions=$(CURDIR)/tests/tsan.suppressions halt_on_error=1" SPILE_BINARY=build/tsan/spile \
-	  $(WITH_TEST) python -m pytest -q -n 2 -k "not memory" $(TESTS)
+	  $(WITH_TEST) python -m pytest -q -n 2 -k "not memory and not full_disk" $(TESTS)
 
 clean:
 	rm -rf build
