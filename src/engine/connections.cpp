@@ -23,8 +23,7 @@ StoredConnection require_connection(Catalog& catalog, const std::string& name) {
 
 std::string target_connection(Run& run, const Subscription& subscription) {
   if (subscription.sealed_target.empty()) return {};
-  const std::string connection = run.workspace().secrets().open(subscription.sealed_target);
-  return find_connection(run.catalog(), connection).value_or(StoredConnection()).id;
+  return run.stored_connection(run.workspace().secrets().open(subscription.sealed_target)).id;
 }
 
 std::string seal_url(Run& run, const std::string& url) {

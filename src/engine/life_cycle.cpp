@@ -242,12 +242,7 @@ std::string source_connection(Run& run, const Subscription& subscription) {
       subscription.declaration
           ? subscription.declaration->sealed_source
           : run.catalog().find<SourceRecord>(subscription.source_id).value_or(SourceRecord()).sealed_connection;
-  const std::string connection = sealed.empty() ? "" : run.workspace().secrets().open(sealed);
-  std::string id;
-  run.catalog().for_each<StoredConnection>([&](const StoredConnection& stored) {
-    if (same_name(stored.id, connection)) id = stored.id;
-  });
-  return id;
+  return sealed.empty() ? "" : run.stored_connection(run.workspace().secrets().open(sealed)).id;
 }
 
 bool is_suspended(Run& run, const Subscription& subscription) {

@@ -5,6 +5,7 @@
 
 #include "abap/cds_functions.h"
 #include "abap/conversion.h"
+#include "engine/connections.h"
 #include "engine/rejected_values.h"
 
 namespace spile {
@@ -67,22 +68,21 @@ duck::Connection& Run::duckdb() {
 Endpoint Run::endpoint(const std::string& connection) const {
   std::string url = connection;
   if (!is_url(connection)) {
-    const auto stored =
-        catalog().select<StoredConnection>([&](const auto& each) { return same_name(each.id, connection); });
-    if (stored.empty()) {
+    const auto stored = find_connection(catalog(), connection);
+    if (!stored) {
       // It may be a connection string of another kind, with a password in it.
       const bool shown = !connection.contains('=') && !connection.contains('@');
       throw usage_error(fmt("{} is neither a URL nor a stored connection", shown ? connection : "the connection"),
                         "write sqlite:PATH, duckdb:PATH or postgresql://USER@HOST/DATABASE, or store one with `spile "
                         "connection add`");
     }
-    url = workspace().secrets().open(stored[0].sealed_url);
-    if (!stored[0].sealed_credential.empty()) {
+    url = workspace().secrets().open(stored->sealed_url);
+    if (!stored->sealed_credential.empty()) {
       // A variable may stand for the whole URL, with or without parameters.
       const auto& variables = context_.caller.environment;
       const auto whole = url.starts_with("${") ? variables.find(url.substr(2, url.size() - 3)) : variables.end();
       url += (whole == variables.end() ? url : whole->second).contains('?') ? '&' : '?';
-      url += workspace().secrets().open(stored[0].sealed_credential);
+      url += workspace().secrets().open(stored->sealed_credential);
     }
   }
   Endpoint resolved = resolve_url(url, context_.caller);
@@ -93,9 +93,7 @@ Endpoint Run::endpoint(const std::string& connection) const {
 }
 
 StoredConnection Run::stored_connection(const std::string& connection) const {
-  const auto found =
-      catalog().select<StoredConnection>([&](const auto& each) { return same_name(each.id, connection); });
-  return found.empty() ? StoredConnection() : found[0];
+  return find_connection(catalog(), connection).value_or(StoredConnection());
 }
 
 std::string Run::seal(const std::string& connection, const std::string& sealed) const {

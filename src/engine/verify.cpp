@@ -38,7 +38,7 @@ class Check {
   /// Reads the target.
   Check(Run& run, const Subscription& stored, const Limits& limits, const std::string& where)
       : run_(run), limits_(limits), source_(run, run.catalog().get<SourceRecord>(stored.source_id)) {
-    const auto lock = run.engine().lock({table_lock(stored.target_location, stored.target_table)}, run.cancellation());
+    const auto lock = run.engine().lock({table_lock(stored)}, run.cancellation());
     job_.subscription = run.catalog().get<Subscription>(stored.id);
     const Subscription& subscription = job_.subscription;
     TargetLink target(run, run.target_endpoint(subscription));

@@ -163,7 +163,7 @@ void release_views(Run& run, const std::string& source_id) {
     });
   }
   for (const Subscription& mirror : unused_mirrors(catalog, source_id)) {
-    const auto lock = run.engine().try_lock({table_lock(mirror.target_location, mirror.target_table)});
+    const auto lock = run.engine().try_lock({table_lock(mirror)});
     if (!lock) continue;
     const auto store = run.open_target(run.workspace().store_target());
     if (mirror.load) store->drop_stage(mirror.target_table, mirror.load->stage);

@@ -41,8 +41,6 @@ bool lacks_values(const Subscription& mirror, const Table& table) {
 
 }  // namespace
 
-std::string mirror_lock(const Subscription& mirror) { return table_lock(mirror.target_location, mirror.target_table); }
-
 Job plan_mirror(Run& run, const std::string& mirror_id, const Failures& failed, TargetLink& store) {
   Job job{run.catalog().get<Subscription>(mirror_id)};
   Subscription& mirror = job.subscription;
@@ -83,7 +81,7 @@ Job plan_mirror(Run& run, const std::string& mirror_id, const Failures& failed, 
 Failures restore_mirrors(SourceLink& source, const Strings& mirror_ids, const Failures& failed, const Limits& limits) {
   Run& run = source.run();
   Strings locks;
-  for (const std::string& id : mirror_ids) locks.push_back(mirror_lock(run.catalog().get<Subscription>(id)));
+  for (const std::string& id : mirror_ids) locks.push_back(table_lock(run.catalog().get<Subscription>(id)));
   const auto lock = run.engine().lock(locks, run.cancellation());
 
   TargetLink store(run, run.workspace().store_target());

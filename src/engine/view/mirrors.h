@@ -9,8 +9,6 @@
 /// A mirror is a subscription of Spile's own to a table in the store, with the columns that the views over it read.
 namespace spile {
 
-std::string mirror_lock(const Subscription& mirror);
-
 /// By the id of a view or a mirror.
 using Failures = std::map<std::string, Error>;
 

@@ -155,8 +155,8 @@ class Upkeep {
     const auto mirror = catalog_.get<Subscription>(id);
     if (drained_.failures.contains(mirror.queue_id)) failed_.try_emplace(id, drained_.failures.at(mirror.queue_id));
     for_mirror(id, [&] {
-      if (!locks_.emplace_back(run_.engine().try_lock({mirror_lock(mirror)}))) {
-        busy_[id] = mirror_lock(mirror);
+      if (!locks_.emplace_back(run_.engine().try_lock({table_lock(mirror)}))) {
+        busy_[id] = table_lock(mirror);
       } else if (Job job = plan_mirror(run_, id, failed_, store_); job.from_version) {
         mirrors_.emplace(id, std::move(job));
       }
