@@ -9,6 +9,7 @@ from tests.support.dictionary import CLIENT, Field, create_sap_table
 from tests.support.marks import every_end, from_postgres, to_postgres
 from tests.support.samples import change_items, create_items
 from tests.support.subscriptions import Subscriptions, alter
+from tests.support.views import define_entity
 
 DELTA = alter("items", "DELTA LOAD")
 
@@ -143,3 +144,12 @@ def test_a_refresh_that_fails_leaves_the_old_query_working(sql, source):
     change_items(source)
     sql.run(DELTA)
     sql.route.assert_equal("items")
+
+
+def test_with_schema_changes_a_view_follows_its_changed_text(sql, source, target):
+    define_entity(source, "Stock", "items { key id, quantity }")
+    sql.run('CREATE VIRTUAL TABLE "v_Stock" AT ERP.ABAP_CDS.Stock')
+    sql.load("Stock", before="WITH SCHEMA CHANGES")
+    define_entity(source, "Stock", "items { key id, quantity, plant } where id < 3")
+    sql.run(alter("Stock", "DELTA LOAD"))
+    assert target.rows("Stock") == [(1, 10, "2000"), (2, 20, "3000")]

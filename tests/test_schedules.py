@@ -333,3 +333,21 @@ def test_a_rejected_subscription_is_still_drained_and_a_queued_one_follows_its_c
     sql.wait_for_statuses("items", "REJECTED", "QUEUED")
     sql.run("DROP WORKLOAD CLASS patient")
     sql.wait_for_statuses("items", "REJECTED", DONE)
+
+
+def test_a_job_waits_for_the_total_threads_that_its_class_inherits(sql, clock, route, gate):
+    subscribe(sql, "others")
+    sql.run(
+        "CREATE WORKLOAD CLASS narrow SET 'TOTAL STATEMENT THREAD LIMIT' = '1'",
+        "CREATE WORKLOAD CLASS child PARENT narrow",
+        f"CREATE WORKLOAD MAPPING every WORKLOAD CLASS child SET 'APPLICATION NAME' = '{SCHEDULED}'",
+    )
+    change_items(route.source)
+    serve_with_gate(sql, gate)
+    sql.run(alter("items", "DISTRIBUTE"))
+    wait_for(gate.exists, "the first job")
+    sql.run(alter("others", "DISTRIBUTE"))
+    clock.advance(0)
+    sql.wait_for_statuses("others", "QUEUED")
+    gate.unlink()
+    sql.wait_for_statuses("others", DONE)
