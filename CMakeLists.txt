@@ -8,6 +8,12 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_CXX_FLAGS_RELEASE -O2)
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
 
+option(SPILE_FUZZ "Instrument the code and add the fuzzers; needs clang" OFF)
+if(SPILE_FUZZ)
+  add_compile_options(-O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
 include(cmake/DuckDB.cmake)
 find_package(Threads REQUIRED)
 find_package(nlohmann_json REQUIRED)
@@ -15,6 +21,7 @@ find_package(CLI11 REQUIRED)
 find_package(pugixml REQUIRED)
 find_library(PQ_LIBRARY pq REQUIRED)
 find_library(SQLITE_LIBRARY sqlite3 REQUIRED)
+find_library(EDIT_LIBRARY edit REQUIRED)
 find_library(SODIUM_LIBRARY sodium REQUIRED)
 
 # One target a folder. A layer can include only its own headers and those of the layers that it USES, because each
@@ -42,9 +49,25 @@ layer(target USES driver)
 layer(workspace USES protocol cds target)
 layer(engine USES filter dictionary workspace)
 layer(api USES protocol HIDES engine)
-layer(frontend USES api HIDES CLI11::CLI11)
+layer(frontend USES api HIDES CLI11::CLI11 ${EDIT_LIBRARY})
 target_compile_definitions(frontend PRIVATE SPILE_VERSION="${PROJECT_VERSION}")
 
 add_executable(spile src/main.cpp)
 set_target_properties(spile PROPERTIES BUILD_RPATH ${CMAKE_PREFIX_PATH}/lib)
 target_link_libraries(spile PRIVATE frontend)
+
+# tests/fuzz/NAME.cpp, over one layer; its seeds are in tests/fuzz/NAME/.
+function(fuzzer name layer)
+  add_executable(${name} tests/fuzz/${name}.cpp)
+  set_target_properties(${name} PROPERTIES BUILD_RPATH ${CMAKE_PREFIX_PATH}/lib)
+  target_link_libraries(${name} PRIVATE ${layer} -fsanitize=fuzzer)
+endfunction()
+
+if(SPILE_FUZZ)
+  fuzzer(cds_parser cds)
+  # The parser alone: its layer would bring the whole program.
+  fuzzer(sql_parser protocol)
+  target_sources(sql_parser PRIVATE
+    src/frontend/sql/splitter.cpp src/frontend/sql/cursor.cpp src/frontend/sql/subquery.cpp src/frontend/sql/parser.cpp)
+  target_include_directories(sql_parser PRIVATE ${CMAKE_BINARY_DIR}/include/frontend)
+endif()
