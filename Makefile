@@ -16,7 +16,7 @@ all: build/build.ninja
 demo: all
 	build/spile demo
 
-test: all .env/test/.made
+test: all .env/test/.made .env/mysql/.made
 	$(WITH_TEST) python -m pytest -q -n 2
 
 lint: build/build.ninja .env/test/.made
@@ -30,7 +30,7 @@ format: .env/test/.made
 	$(WITH_TEST) ruff format .
 	$(WITH_TEST) clang-format -i $$(find src tests -name '*.h' -o -name '*.cpp')
 
-bench: all .env/test/.made
+bench: all .env/test/.made .env/mysql/.made .env/peers/.made
 	$(WITH_TEST) python -m bench $(CASES)
 
 fuzz: build/fuzz/build.ninja
@@ -54,7 +54,9 @@ build/fuzz/build.ninja: .env/build/.made .env/fuzz/.made
 .env/build/.made: environment.yml
 .env/test/.made: tests/environment.yml
 .env/fuzz/.made: tests/fuzz/environment.yml
-.env/build/.made .env/test/.made .env/fuzz/.made:
+.env/mysql/.made: tests/mysql-environment.yml
+.env/peers/.made: bench/environment.yml
+.env/build/.made .env/test/.made .env/fuzz/.made .env/mysql/.made .env/peers/.made:
 	$(if $(CONDA),,$(error micromamba, mamba or conda must be on the PATH))
 	rm -rf $(@D)
 	$(CONDA) env create --yes --quiet --prefix "$(CURDIR)/$(@D)" --file $<

@@ -11,6 +11,7 @@ dependencies:
   - libduckdb 1.5.1
   - libsqlite
   - libpq 18.*
+  - unixodbc
   - nlohmann_json
   - cli11
   - libedit

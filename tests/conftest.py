@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 
 from tests.support.databases import Database, DuckDatabase, PostgresDatabase, Source, SqliteDatabase
+from tests.support.mysql import MysqlServer
+from tests.support.odbc_databases import POSTGRES_DRIVER, MysqlDatabase, PostgresOdbcDatabase
 from tests.support.postgres import PostgresServer
 from tests.support.program import BINARY, Process, Spile
 from tests.support.route import Route
@@ -16,6 +18,14 @@ SERVER_SETTINGS = {
     "max_wal_senders": "0",
     "autovacuum": "off",
     "shared_buffers": "32MB",
+}
+MYSQL_SETTINGS = {
+    "disable-log-bin": "1",
+    "innodb-doublewrite": "off",
+    "innodb-flush-log-at-trx-commit": "0",
+    "innodb-flush-method": "nosync",
+    "innodb-file-per-table": "off",
+    "performance-schema": "off",
 }
 
 
@@ -43,6 +53,32 @@ def new_postgres_database(server: PostgresServer) -> Iterator[Callable[[], Postg
         database.drop()
 
 
+@pytest.fixture(scope="session")
+def mysql_server() -> Iterator[MysqlServer]:
+    with MysqlServer(MYSQL_SETTINGS) as server:
+        yield server
+
+
+@pytest.fixture
+def new_server_database(request: pytest.FixtureRequest) -> Callable[[str], Source]:
+    """Makes a database of a kind that needs a server, and starts only that server."""
+
+    def create(kind: str) -> Source:
+        if kind == "postgres":
+            return request.getfixturevalue("new_postgres_database")()
+        if kind == "postgres_odbc" and POSTGRES_DRIVER is None:
+            pytest.skip("Debian's odbc-postgresql is not installed")
+        database = (
+            MysqlDatabase(request.getfixturevalue("mysql_server"))
+            if kind == "mysql"
+            else PostgresOdbcDatabase(request.getfixturevalue("server"))
+        )
+        request.addfinalizer(database.drop)
+        return database
+
+    return create
+
+
 @pytest.fixture
 def source_kind() -> str:
     return "sqlite"
@@ -59,13 +95,13 @@ def capture() -> str | None:
 
 
 @pytest.fixture
-def source(source_kind: str, tmp_path: Path, new_postgres_database: Callable[[], PostgresDatabase]) -> Source:
-    return SqliteDatabase(tmp_path / "source.sqlite") if source_kind == "sqlite" else new_postgres_database()
+def source(source_kind: str, tmp_path: Path, new_server_database: Callable[[str], Source]) -> Source:
+    return SqliteDatabase(tmp_path / "source.sqlite") if source_kind == "sqlite" else new_server_database(source_kind)
 
 
 @pytest.fixture
-def target(target_kind: str, tmp_path: Path, new_postgres_database: Callable[[], PostgresDatabase]) -> Database:
-    return DuckDatabase(tmp_path / "target.duckdb") if target_kind == "duckdb" else new_postgres_database()
+def target(target_kind: str, tmp_path: Path, new_server_database: Callable[[str], Source]) -> Database:
+    return DuckDatabase(tmp_path / "target.duckdb") if target_kind == "duckdb" else new_server_database(target_kind)
 
 
 @pytest.fixture

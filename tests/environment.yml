@@ -7,6 +7,7 @@ dependencies:
   - python-duckdb 1.5.1
   - duckdb-cli 1.5.1
   - psycopg
+  - pymysql
   - pytest
   - pytest-xdist
   - ruff

@@ -6,11 +6,11 @@ from dataclasses import replace
 import pytest
 
 from tests.support.databases import DuckDatabase, SqliteDatabase, quoted
-from tests.support.marks import every_capture, every_source
+from tests.support.marks import every_capture, contract_sources
 from tests.support.route import Route
 from tests.support.samples import change_items, constant_writes, create_items, insert_item, item
 
-pytestmark = every_source
+pytestmark = contract_sources
 
 
 @every_capture
@@ -66,16 +66,20 @@ def test_moved_swapped_and_reused_keys_end_in_their_last_state(route):
         insert_item(6),
         insert_item(200),
         "DELETE FROM items WHERE id = 200",
-        "INSERT INTO items (id) VALUES (7), (201) ON CONFLICT (id) DO UPDATE SET name = 'upserted'",
+        f"INSERT INTO items (id) VALUES (7), (201) {route.source.upsert_clause} name = 'upserted'",
     )
     assert route.assert_catches_up("items")["phase"] == "delta"
 
 
 @every_capture
-def test_cascading_deletes_and_key_updates_are_captured(route):
+def test_cascading_deletes_and_key_updates_are_captured_or_refused(route, source_kind):
     route.source.execute("CREATE TABLE plants (code varchar(4) PRIMARY KEY)")
     route.source.insert("plants", [("1000",), ("2000",), ("3000",)])
     create_items(route.source, plant="varchar(4) REFERENCES plants ON DELETE CASCADE ON UPDATE CASCADE")
+    if source_kind == "mysql":
+        route.attempt("items").assert_failed("items", "cascades", "RESTRICT")
+        assert route.source.spile_objects() == []
+        return
     route.replicate("items")
     route.source.execute("DELETE FROM plants WHERE code = '1000'", "UPDATE plants SET code = '9' WHERE code = '2000'")
     assert route.assert_catches_up("items")["phase"] == "delta"
@@ -93,7 +97,7 @@ def test_cascading_deletes_and_key_updates_are_captured(route):
     ids=["date", "decimal", "binary", "text"],
 )
 def test_keys_are_logged_in_their_own_types(route, key_type, keys):
-    key_type = route.source.binary_type if key_type == "binary" else key_type
+    key_type = {"binary": route.source.binary_type, "text": route.source.text_key_type}.get(key_type, key_type)
     route.source.execute(f"CREATE TABLE keyed (n integer, k {key_type}, part integer, PRIMARY KEY (k, part))")
     route.source.insert("keyed", [(number, key, 1) for number, key in enumerate(keys)])
     route.spile.environment["SPILE_CHUNK_ROWS"] = "1"
@@ -102,7 +106,7 @@ def test_keys_are_logged_in_their_own_types(route, key_type, keys):
     route.source.insert("keyed", [(10 + number, key, 2) for number, key in enumerate(keys)])
     route.source.execute(
         "DELETE FROM keyed WHERE n IN (0, 2)",
-        "UPDATE keyed SET k = (SELECT k FROM keyed WHERE n = 12) WHERE n = 1",
+        "UPDATE keyed SET k = (SELECT k FROM (SELECT DISTINCT k FROM keyed WHERE n = 12) other) WHERE n = 1",
         "UPDATE keyed SET n = 30 WHERE n = 3",
     )
     assert route.assert_catches_up("keyed")["phase"] == "delta"

@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 
 from tests.support.databases import DuckDatabase
-from tests.support.marks import every_capture, every_end, every_source, every_target, to_postgres
+from tests.support.marks import every_capture, contract_ends, contract_sources, contract_targets, to_postgres
 from tests.support.program import FAILED
 from tests.support.samples import change_items, create_items, insert_item, numbers
 
@@ -37,7 +37,7 @@ def write_across_chunks(source):
     )
 
 
-@every_end
+@contract_ends
 @every_capture
 def test_writes_across_chunks_during_a_load_are_in_the_published_table(route, chunked):
     with route.spile.paused("load.chunk_committed", chunked, passage=4) as job:
@@ -46,7 +46,7 @@ def test_writes_across_chunks_during_a_load_are_in_the_published_table(route, ch
     route.assert_equal("items")
 
 
-@every_end
+@contract_ends
 @every_capture
 def test_row_that_only_the_load_saw_is_deleted(route, chunked):
     with route.spile.paused("load.pinned", chunked) as job:
@@ -57,8 +57,8 @@ def test_row_that_only_the_load_saw_is_deleted(route, chunked):
     route.assert_catches_up("items")
 
 
-@every_source
-@every_target
+@contract_sources
+@contract_targets
 def test_killed_load_shows_nothing_and_resumes_after_its_finished_chunks(route, chunked):
     route.spile.crash("load.chunk_committed", chunked, passage=6)
     assert route.target.visible_rows("items") == []
@@ -70,7 +70,7 @@ def test_killed_load_shows_nothing_and_resumes_after_its_finished_chunks(route, 
     assert 0 < report["scanned"] <= 55
 
 
-@every_end
+@contract_ends
 def test_parallel_load_killed_again_and_again_ends_complete(route):
     create_items(route.source, 300)
     route.spile.environment["SPILE_CHUNK_ROWS"] = "10"
@@ -80,7 +80,7 @@ def test_parallel_load_killed_again_and_again_ends_complete(route):
     route.assert_catches_up("items")
 
 
-@every_end
+@contract_ends
 def test_gap_while_a_load_is_interrupted_does_not_leave_stale_chunks(route, chunked):
     route.spile.crash("load.chunk_committed", chunked, passage=5)
     route.source.drop_triggers("items")
@@ -88,7 +88,7 @@ def test_gap_while_a_load_is_interrupted_does_not_leave_stale_chunks(route, chun
     route.assert_catches_up("items")
 
 
-@every_end
+@contract_ends
 def test_reload_keeps_the_old_rows_until_it_is_whole(route, chunked):
     route.replicate("items")
     before = route.target.rows("items")
@@ -106,7 +106,7 @@ def test_reader_sees_no_part_of_a_running_load(route, chunked):
     route.assert_equal("items")
 
 
-@every_end
+@contract_ends
 @every_capture
 def test_subscriber_that_needs_more_columns_joins_while_another_has_a_backlog(route):
     narrow = ("items", "--table", "narrow", "--columns", "id,name")
@@ -124,7 +124,7 @@ def test_subscriber_that_needs_more_columns_joins_while_another_has_a_backlog(ro
     route.assert_equal("items", table="narrow", columns=["id", "name"])
 
 
-@every_target
+@contract_targets
 def test_each_subscription_reads_the_queue_from_its_own_position(route):
     create_items(route.source)
     route.replicate("items")
@@ -138,7 +138,7 @@ def test_each_subscription_reads_the_queue_from_its_own_position(route):
     route.assert_equal("items", table="slow")
 
 
-@every_target
+@contract_targets
 def test_subscription_that_falls_behind_the_queue_limit_is_repaired(route):
     create_items(route.source)
     route.spile.environment["SPILE_MAX_QUEUE_RECORDS"] = "5"
@@ -152,7 +152,7 @@ def test_subscription_that_falls_behind_the_queue_limit_is_repaired(route):
     route.assert_equal("items", table="slow")
 
 
-@every_end
+@contract_ends
 @every_capture
 def test_rows_enter_and_leave_a_filter(route):
     create_items(route.source)
@@ -167,7 +167,7 @@ def test_rows_enter_and_leave_a_filter(route):
     route.assert_equal("items", columns=["id", "name"], where="plant = '1000'")
 
 
-@every_end
+@contract_ends
 @every_capture
 def test_changes_outside_the_filter_or_client_are_not_delivered(route):
     route.source.execute("CREATE TABLE stock (mandt varchar(3), id integer, plant text, PRIMARY KEY (mandt, id))")
@@ -182,7 +182,7 @@ def test_changes_outside_the_filter_or_client_are_not_delivered(route):
     route.assert_equal("stock", where="mandt = '100' AND plant = 'A'")
 
 
-@every_source
+@contract_sources
 @every_capture
 def test_column_that_nothing_needs_does_not_leave_the_source(route):
     create_items(route.source)
@@ -195,7 +195,7 @@ def test_column_that_nothing_needs_does_not_leave_the_source(route):
 def create_orders(source):
     source.execute(
         "CREATE TABLE headers (id bigint PRIMARY KEY)",
-        "CREATE TABLE lines (id bigint PRIMARY KEY, header bigint, note text)",
+        "CREATE TABLE details (id bigint PRIMARY KEY, header bigint, note text)",
     )
 
 
@@ -203,46 +203,48 @@ def order_counts(target):
     """Headers, lines, and lines without their header, in one snapshot."""
     [counts] = target.query(
         "SELECT (SELECT count(*) FROM headers), count(*),"
-        " count(*) FILTER (WHERE NOT EXISTS (SELECT 1 FROM headers WHERE headers.id = lines.header)) FROM lines"
+        " count(*) - count(headers.id) FROM details LEFT JOIN headers ON headers.id = details.header"
     )
     return counts
 
 
-@every_end
+@contract_ends
 @pytest.mark.parametrize(("point", "counts"), [("apply.written", (0, 0, 0)), ("apply.committed", (1, 1, 0))])
 def test_tables_of_one_command_commit_together(route, point, counts):
     create_orders(route.source)
-    route.replicate("lines", "headers")
-    route.source.execute("BEGIN", "INSERT INTO headers VALUES (1)", "INSERT INTO lines VALUES (1, 1, '')", "COMMIT")
-    route.spile.crash(point, route.command("lines", "headers"))
+    route.replicate("details", "headers")
+    route.source.execute("BEGIN", "INSERT INTO headers VALUES (1)", "INSERT INTO details VALUES (1, 1, '')", "COMMIT")
+    route.spile.crash(point, route.command("details", "headers"))
     assert order_counts(route.target) == counts
 
 
-@every_end
+@contract_ends
 def test_tables_of_one_first_load_are_published_at_one_version(route):
     create_orders(route.source)
-    route.source.execute("INSERT INTO headers VALUES (1)", "INSERT INTO lines VALUES (1, 1, '')")
-    with route.spile.paused("load.chunk_committed", route.command("headers", "lines", "--threads", 1)) as job:
-        route.source.execute("BEGIN", "INSERT INTO headers VALUES (2)", "INSERT INTO lines VALUES (2, 2, '')", "COMMIT")
+    route.source.execute("INSERT INTO headers VALUES (1)", "INSERT INTO details VALUES (1, 1, '')")
+    with route.spile.paused("load.chunk_committed", route.command("headers", "details", "--threads", 1)) as job:
+        route.source.execute(
+            "BEGIN", "INSERT INTO headers VALUES (2)", "INSERT INTO details VALUES (2, 2, '')", "COMMIT"
+        )
     job.wait().assert_done()
     assert order_counts(route.target) == (2, 2, 0)
 
 
-@every_end
+@contract_ends
 def test_backlog_far_larger_than_memory_is_applied_whole_and_within_bounds(route, tmp_path):
     line_count, note_bytes, limit_megabytes = 200_000, 2000, 96
     create_orders(route.source)
-    route.replicate("lines", "headers")
+    route.replicate("details", "headers")
     route.source.execute(
         "BEGIN",
         f"INSERT INTO headers SELECT n FROM {numbers(line_count // 100)}",
-        f"INSERT INTO lines SELECT n, (n + 99) / 100, n || '{'x' * note_bytes}' FROM {numbers(line_count)}",
+        f"INSERT INTO details SELECT n, (n + 99 - (n + 99) % 100) / 100, n || '{'x' * note_bytes}' FROM {numbers(line_count)}",
         "COMMIT",
     )
     whole = (line_count // 100, line_count, 0)
 
     route.spile.environment["SPILE_MEMORY_LIMIT_MB"] = str(limit_megabytes)
-    with route.spile.paused("apply.written", route.command("lines", "headers")) as job:
+    with route.spile.paused("apply.written", route.command("details", "headers")) as job:
         peak_bytes = job.peak_memory_bytes()
         # No reader can open a DuckDB file during a job.
         assert isinstance(route.target, DuckDatabase) or order_counts(route.target) == (0, 0, 0)
@@ -255,7 +257,7 @@ def test_backlog_far_larger_than_memory_is_applied_whole_and_within_bounds(route
     shutil.rmtree(tmp_path)  # pytest would keep these large files for several runs.
 
 
-@every_end
+@contract_ends
 def test_failing_table_is_left_behind_while_the_others_go_on_and_its_log_is_drained(route):
     create_items(route.source)
     create_items(route.source, table="others")
@@ -273,7 +275,7 @@ def test_failing_table_is_left_behind_while_the_others_go_on_and_its_log_is_drai
     assert route.source.log_rows() == 0
 
 
-@every_end
+@contract_ends
 def test_dropped_target_table_is_loaded_again(route):
     create_items(route.source)
     route.replicate("items")
@@ -288,7 +290,7 @@ def test_deleted_duckdb_file_is_loaded_again(route):
     assert route.assert_catches_up("items")["phase"] == "initial"
 
 
-@every_end
+@contract_ends
 @pytest.mark.parametrize("statement", ["TRUNCATE items", "DELETE FROM items"])
 def test_emptied_target_table_is_repaired(route, statement):
     create_items(route.source)
@@ -298,7 +300,7 @@ def test_emptied_target_table_is_repaired(route, statement):
     assert route.assert_catches_up("items")["phase"] == "repair"
 
 
-@every_end
+@contract_ends
 def test_target_restored_from_a_backup_is_repaired(route):
     create_items(route.source)
     route.replicate("items")
@@ -317,7 +319,7 @@ def applied_by_simultaneous_runs(route):
     return sorted(job.wait().assert_done().json["objects"][0]["applied"] for job in jobs)
 
 
-@every_end
+@contract_ends
 def test_several_runs_of_one_subscription_at_once_apply_each_change_once(route):
     create_items(route.source, 50)
     assert applied_by_simultaneous_runs(route) == [0, 0, 50]
@@ -326,7 +328,7 @@ def test_several_runs_of_one_subscription_at_once_apply_each_change_once(route):
     route.assert_equal("items")
 
 
-@every_target
+@contract_targets
 def test_table_that_another_workspace_fills_is_not_taken_over(route):
     create_items(route.source)
     route.replicate("items")
@@ -338,7 +340,7 @@ def test_table_that_another_workspace_fills_is_not_taken_over(route):
     assert route.assert_catches_up("items")["phase"] == "delta"
 
 
-@every_target
+@contract_targets
 def test_table_in_a_named_schema_with_awkward_names_is_filled(route):
     create_items(route.source)
     route.target.execute('CREATE SCHEMA "Raw Data"')

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from tests.support.crash_points import APPLY_POINTS, DRAIN_POINTS, LOAD_POINTS, REPAIR_POINTS, SET_UP_POINTS
-from tests.support.marks import every_end, every_source, from_postgres, to_postgres
+from tests.support.marks import contract_ends, contract_sources, from_postgres, to_postgres
 from tests.support.program import DONE, FAILED
 from tests.support.samples import CHANGES_PER_ROUND, change_items, create_items, insert_item
 
@@ -37,7 +37,7 @@ def assert_round_is_delivered_once(route, disturb):
     assert route.source.log_rows() == 0
 
 
-@every_end
+@contract_ends
 @every_action
 @pytest.mark.parametrize("point", SET_UP_POINTS + LOAD_POINTS + APPLY_POINTS)
 def test_first_run_that_crashes_is_completed_by_the_next(route, point, action):
@@ -51,7 +51,7 @@ def test_first_run_that_crashes_is_completed_by_the_next(route, point, action):
     assert len(route.source.logs()) == 1
 
 
-@every_source
+@contract_sources
 @pytest.mark.parametrize("point", [*SET_UP_POINTS, "load.pinned", "load.chunk_written"])
 def test_first_run_that_fails_before_any_chunk_is_finished_is_undone(route, point):
     create_items(route.source)
@@ -61,7 +61,7 @@ def test_first_run_that_fails_before_any_chunk_is_finished_is_undone(route, poin
     assert route.spile.subscriptions() == {}
 
 
-@every_source
+@contract_sources
 def test_set_up_that_was_killed_is_cleaned_up_or_listed_by_the_next_run(route):
     create_items(route.source)
     create_items(route.source, table="others")
@@ -71,21 +71,21 @@ def test_set_up_that_was_killed_is_cleaned_up_or_listed_by_the_next_run(route):
     assert route.source.spile_objects() == []
 
 
-@every_end
+@contract_ends
 @every_action
 @pytest.mark.parametrize("point", [*DRAIN_POINTS, *APPLY_POINTS, "queue.trimmed"])
 def test_delta_that_crashes_is_delivered_once(route, point, action):
     assert_round_is_delivered_once(route, lambda: route.spile.crash(point, route.command("items"), action=action))
 
 
-@every_source
+@contract_sources
 @pytest.mark.parametrize("capture", ["keys"])
 @pytest.mark.parametrize("point", ["drain.queued", "drain.removed"])
 def test_drain_of_keys_that_crashes_is_delivered_once(route, point):
     assert_round_is_delivered_once(route, lambda: route.spile.crash(point, route.command("items")))
 
 
-@every_end
+@contract_ends
 @pytest.mark.parametrize(
     "points",
     [
@@ -104,7 +104,7 @@ def test_crash_during_recovery_still_delivers_once(route, points):
     assert_round_is_delivered_once(route, crash_at_each_point)
 
 
-@every_source
+@contract_sources
 def test_log_ids_from_before_a_crash_do_not_remove_newer_rows(route):
     create_items(route.source)
     route.replicate("items")
@@ -115,7 +115,7 @@ def test_log_ids_from_before_a_crash_do_not_remove_newer_rows(route):
     assert route.assert_catches_up("items")["read"] == 4 * CHANGES_PER_ROUND
 
 
-@every_end
+@contract_ends
 @every_action
 @pytest.mark.parametrize("point", REPAIR_POINTS + APPLY_POINTS)
 def test_repair_that_crashes_is_not_forgotten(route, point, action):
@@ -131,7 +131,7 @@ def test_repair_that_crashes_is_not_forgotten(route, point, action):
     route.assert_catches_up("items")
 
 
-@every_end
+@contract_ends
 def test_writes_between_comparing_and_applying_a_repair_are_not_lost(route):
     create_items(route.source)
     route.replicate("items")
@@ -144,7 +144,7 @@ def test_writes_between_comparing_and_applying_a_repair_are_not_lost(route):
     route.assert_catches_up("items")
 
 
-@every_source
+@contract_sources
 @every_action
 @pytest.mark.parametrize("point", ["drop.recorded", "drop.removed"])
 def test_drop_that_crashes_is_completed_by_the_next_run(route, point, action):
@@ -159,7 +159,7 @@ def test_drop_that_crashes_is_completed_by_the_next_run(route, point, action):
     assert len(route.source.logs()) == 1
 
 
-@every_end
+@contract_ends
 @pytest.mark.parametrize("phase", ["initial", "delta"])
 def test_full_disk_fails_the_job_and_loses_nothing(route, phase):
     route.source.execute("CREATE TABLE notes (id integer PRIMARY KEY, note text)")

@@ -26,6 +26,9 @@ class SqlSession {
   virtual std::int64_t execute(const std::string& sql) = 0;
   virtual Rows query(const std::string& sql) = 0;
 
+  /// Starts a transaction with the statements `sql`.
+  virtual void begin(const std::string& sql) { execute(sql); }
+  virtual void commit() { execute("COMMIT"); }
   /// Undoes the open transaction, also after a cancel or a lost connection.
   virtual void rollback() noexcept = 0;
 
@@ -41,7 +44,7 @@ class SqlSession {
 class Transaction {
  public:
   explicit Transaction(SqlSession& session, const std::string& begin = "BEGIN") : session_(session) {
-    session_.execute(begin);
+    session_.begin(begin);
   }
   Transaction(const Transaction&) = delete;
   Transaction& operator=(const Transaction&) = delete;
@@ -50,7 +53,7 @@ class Transaction {
   }
 
   void commit() {
-    session_.execute("COMMIT");
+    session_.commit();
     open_ = false;
   }
 

@@ -172,7 +172,7 @@ void Dictionary::fail_unknown(const std::string& typed) {
   for (const ObjectInfo& object : source_.objects("*"))
     names.push_back(typed.contains('.') ? object.name.display() : object.name.name);
   for (const std::string& schema : schemas_with("DDDDLSRC")) {
-    for (const Strings& row : select(schema, "DDDDLSRC", {"DDLNAME"}, "true")) names.push_back(row[0]);
+    for (const Strings& row : select(schema, "DDDDLSRC", {"DDLNAME"}, "1 = 1")) names.push_back(row[0]);
   }
   const auto suggestion = nearest(typed, names);
   throw Error(fmt("the source has no table or view {}", typed),
@@ -219,7 +219,7 @@ std::vector<ObjectName> Dictionary::resolve(const std::string& typed) {
 std::vector<ObjectInfo> Dictionary::search(const std::string& pattern) {
   std::map<std::string, std::map<std::string, std::string>> descriptions;
   for (const std::string& schema : schemas_with("DD02T"))
-    descriptions[schema] = texts(schema, "DD02T", "TABNAME", "true");
+    descriptions[schema] = texts(schema, "DD02T", "TABNAME", "1 = 1");
   std::vector<ObjectInfo> objects = source_.objects("*");
   for (ObjectInfo& object : objects) {
     const auto& known = descriptions[object.name.schema];

@@ -147,8 +147,8 @@ std::optional<abap::DictionaryType> ViewLibrary::data_element(const std::string&
 
 std::vector<ObjectInfo> ViewLibrary::search(const std::string& pattern) {
   std::map<std::string, ObjectInfo> found;
-  auto descriptions = dictionary_.texts(schema_, "DDDDLSRCT", "DDLNAME", "true");
-  for (const Strings& row : dictionary_.select(schema_, "DDDDLSRC", {"DDLNAME"}, "true")) {
+  auto descriptions = dictionary_.texts(schema_, "DDDDLSRCT", "DDLNAME", "1 = 1");
+  for (const Strings& row : dictionary_.select(schema_, "DDDDLSRC", {"DDLNAME"}, "1 = 1")) {
     found[upper(row[0])] = {{schema_, row[0]}, view_kind, descriptions[row[0]]};
   }
   for (const Entry& entry : stored_extensions()) {

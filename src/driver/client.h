@@ -12,6 +12,9 @@ namespace spile {
 /// A connection to a database server that also carries rows in bulk.
 class Client : public SqlSession {
  public:
+  /// The library that carries the connection, with its version.
+  [[nodiscard]] virtual std::string driver() const = 0;
+
   /// The rows of the query `sql`, whose result has `columns`; the statements in `preamble` run first, in the same
   /// transaction. Nothing else may use the connection while the reader lives, and dropping it early may end that.
   virtual std::unique_ptr<RowReader> read(const std::string& sql, Columns columns, const std::string& preamble) = 0;

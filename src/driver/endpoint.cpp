@@ -7,19 +7,29 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "driver/odbc/connection_string.h"
 
 namespace spile {
 namespace {
 
 using Options = std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)>;
 
-constexpr const char* url_forms = "write sqlite:PATH, postgresql://USER@HOST:PORT/DATABASE or duckdb:PATH";
+constexpr const char* url_forms =
+    "write sqlite:PATH, postgresql://USER@HOST:PORT/DATABASE, odbc:CONNECTION_STRING or duckdb:PATH";
 
 std::string scheme_of(const std::string& url) { return lower(url.substr(0, url.find(':'))); }
 
 std::string variable(const Caller& caller, const char* name) {
   const auto found = name == nullptr ? caller.environment.end() : caller.environment.find(name);
   return found == caller.environment.end() ? std::string() : found->second;
+}
+
+/// The text for `value` between `before` and `after` in an ODBC URL. As a setting's value, it is every character
+/// itself.
+std::string odbc_value(const std::string& value, std::string_view before, std::string_view after) {
+  if (before.ends_with("={") && after.starts_with('}')) return replace_all(value, "}", "}}");
+  const bool is_whole = before.ends_with('=') && (after.empty() || after.starts_with(';'));
+  return is_whole ? odbc::ConnectionString::literal(value) : value;
 }
 
 std::string expand(const std::string& url, const Caller& caller) {
@@ -33,10 +43,14 @@ std::string expand(const std::string& url, const Caller& caller) {
       throw Error(fmt("the environment variable {} is not set", name), "a connection's URL refers to it; export it");
     }
     result += url.substr(done, start - done);
-    // In a user name, a password or a parameter, every character of the value is itself.
-    const bool literal = result.contains("://") && (result.contains('?') || url.find('@', end) != std::string::npos);
-    for (const char& letter : caller.environment.at(name))
-      result += literal ? "%" + to_hex({&letter, 1}) : std::string{letter};
+    const std::string& value = caller.environment.at(name);
+    if (scheme_of(result) == "odbc") {
+      result += odbc_value(value, result, std::string_view(url).substr(end + 1));
+    } else {
+      // In a user name, a password or a parameter, every character of the value is itself.
+      const bool literal = result.contains("://") && (result.contains('?') || url.find('@', end) != std::string::npos);
+      for (const char& letter : value) result += literal ? "%" + to_hex({&letter, 1}) : std::string{letter};
+    }
     done = end + 1;
   }
   return result + url.substr(done);
@@ -87,7 +101,39 @@ Endpoint postgres_endpoint(const std::string& url, const Caller& caller) {
   return endpoint;
 }
 
+Endpoint odbc_endpoint(const std::string& url) {
+  const odbc::ConnectionString settings(std::string_view(url).substr(url.find(':') + 1));
+  if (settings.location().empty()) {
+    throw usage_error("the ODBC connection string does not say where the database is",
+                      "write odbc:DSN=NAME;UID=USER;PWD=PASSWORD, or DRIVER= with that driver's keys for the server");
+  }
+  return {Endpoint::System::odbc, settings.text(), "odbc:" + settings.location()};
+}
+
+std::string percent_decoded(std::string_view text) {
+  std::string result;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const bool encoded = text[at] == '%';
+    result += encoded ? static_cast<char>(std::stoi(std::string(text.substr(at + 1, 2)), nullptr, 16)) : text[at];
+    if (encoded) at += 2;
+  }
+  return result;
+}
+
 }  // namespace
+
+std::string with_credential(const std::string& url, const std::string& parameters, const Caller& caller) {
+  // A variable may stand for the whole URL, with or without parameters.
+  const std::string whole = expand(url, caller);
+  if (scheme_of(whole) != "odbc") return url + (whole.contains('?') ? '&' : '?') + parameters;
+  std::string result = url;
+  for (const std::string& parameter : split(parameters, '&')) {
+    const std::string value = parameter.substr(parameter.find('=') + 1);
+    result += parameter.starts_with("user=") ? ";UID=" : ";PWD=";
+    result += value.starts_with("${") ? value : odbc::ConnectionString::literal(percent_decoded(value));
+  }
+  return result;
+}
 
 bool is_url(const std::string& text) { return text.contains(':') || text.starts_with("${"); }
 
@@ -102,6 +148,7 @@ Endpoint resolve_url(const std::string& url, const Caller& caller) {
   const std::string scheme = scheme_of(expanded);
   if (!expanded.contains(':')) throw usage_error("the connection is not a URL", url_forms);
   if (scheme == "postgresql" || scheme == "postgres") return postgres_endpoint(expanded, caller);
+  if (scheme == "odbc") return odbc_endpoint(expanded);
   if (scheme != "sqlite" && scheme != "duckdb") {
     const bool plain = scheme.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789+") == std::string::npos;
     throw usage_error(plain ? fmt("Spile cannot connect to {}: URLs", scheme) : "the connection is not a URL",

@@ -15,10 +15,10 @@ struct Caller {
 
 /// Where a database is and how to log in.
 struct Endpoint {
-  enum class System : std::uint8_t { sqlite, postgres, duckdb };
+  enum class System : std::uint8_t { sqlite, postgres, duckdb, odbc };
 
   System system = System::duckdb;
-  std::string address;   ///< A file's absolute path or libpq's connection string, which may hold a password.
+  std::string address;   ///< A file's absolute path or a connection string, which may hold a password.
   std::string location;  ///< A URL without user and secrets: what is shown, and what tells databases apart.
 };
 
@@ -27,6 +27,10 @@ bool is_url(const std::string& text);
 
 /// `url` with a relative path made absolute, so that it can be stored. References to variables stay.
 std::string anchor_url(const std::string& url, const Caller& caller);
+
+/// `url` with a login, given as the parameters of a URL: user=...&password=..., each value percent-encoded or a
+/// reference to a variable.
+std::string with_credential(const std::string& url, const std::string& parameters, const Caller& caller);
 
 /// Fills in each ${VARIABLE} and reads the URL. Connects to nothing.
 Endpoint resolve_url(const std::string& url, const Caller& caller);

@@ -38,7 +38,10 @@ Postgres::Postgres(const Endpoint& endpoint, Cancellation cancellation)
         connection_hint(cause), ErrorKind::passing);
   }
   PQsetNoticeProcessor(connection_.get(), [](void*, const char*) {}, nullptr);
-  run(
+}
+
+void set_up_postgres(SqlSession& session) {
+  session.execute(
       fmt("SET standard_conforming_strings = on; SET datestyle = 'ISO, YMD'; SET timezone = 'UTC';"
           "SET intervalstyle = iso_8601; SET bytea_output = hex; SET extra_float_digits = 3; SET row_security = off;"
           "SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0; SET tcp_keepalives_idle = 60;"
@@ -47,6 +50,8 @@ Postgres::Postgres(const Endpoint& endpoint, Cancellation cancellation)
           " WHERE current_setting('synchronous_commit') = 'off'",
           settings().lock_wait_seconds));
 }
+
+std::string Postgres::driver() const { return fmt("libpq {}.{}", PQlibVersion() / 10000, PQlibVersion() % 10000); }
 
 void Postgres::fail(const pg_result* result) const {
   cancellation_.check();

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "base/cancellation.h"
-#include "base/sql_session.h"
+#include "driver/client.h"
 #include "driver/endpoint.h"
 
 struct pg_conn;
@@ -13,15 +13,24 @@ struct pg_result;
 
 namespace spile {
 
-/// A connection to PostgreSQL. Its session prints values as notation.h reads them, fails where row security would hide
-/// rows, and commits durably. A statement may be several, separated by semicolons; the last one gives the result.
-class Postgres final : public SqlSession {
+/// Makes a session with PostgreSQL print values as notation.h reads them, fail where row security would hide rows, and
+/// commit durably.
+void set_up_postgres(SqlSession& session);
+
+/// A connection through libpq. A statement may be several, separated by semicolons; the last one gives the result.
+/// Rows travel in COPY's text format, which the server writes faster than its binary one, and in which every type has
+/// a notation.
+class Postgres final : public Client {
  public:
   Postgres(const Endpoint& endpoint, Cancellation cancellation);
 
+  [[nodiscard]] std::string driver() const override;
   std::int64_t execute(const std::string& sql) override;
   Rows query(const std::string& sql) override;
   void rollback() noexcept override;
+  std::unique_ptr<RowReader> read(const std::string& sql, Columns columns, const std::string& preamble) override;
+  std::int64_t insert(const std::string& table, const Columns& columns, duck::Connection& duckdb,
+                      const std::string& rows) override;
 
   /// Runs `sql` up to its COPY. Until that has ended, only the methods below may be called.
   void start_copy(const std::string& sql);

@@ -1,11 +1,10 @@
-#include "driver/postgres_copy.h"
-
 #include <sodium.h>
 
 #include <bit>
 #include <mutex>
 
 #include "base/duck_bridge.h"
+#include "driver/postgres.h"
 
 namespace spile {
 namespace {
@@ -158,24 +157,23 @@ void print_lines(const Batch& batch, const std::function<void(std::string_view)>
 
 }  // namespace
 
-std::unique_ptr<RowReader> copy_from_postgres(Postgres& connection, const std::string& sql, Columns columns,
-                                              const std::string& preamble) {
-  connection.start_copy(fmt("{}COPY ({}) TO STDOUT", preamble, sql));
-  return std::make_unique<CopyReader>(connection, std::move(columns));
+std::unique_ptr<RowReader> Postgres::read(const std::string& sql, Columns columns, const std::string& preamble) {
+  start_copy(fmt("{}COPY ({}) TO STDOUT", preamble, sql));
+  return std::make_unique<CopyReader>(*this, std::move(columns));
 }
 
-std::int64_t copy_into_postgres(Postgres& connection, const std::string& table, const Columns& columns,
-                                duck::Connection& duckdb, const std::string& rows) {
-  connection.start_copy(fmt("COPY {} ({}) FROM STDIN", table, name_list(columns)));
+std::int64_t Postgres::insert(const std::string& table, const Columns& columns, duck::Connection& duckdb,
+                              const std::string& rows) {
+  start_copy(fmt("COPY {} ({}) FROM STDIN", table, name_list(columns)));
   std::mutex sending;
   const duck::Output output([&](const Batch& batch) {
     print_lines(batch, [&](std::string_view lines) {
       const std::scoped_lock lock(sending);
-      connection.send(lines);
+      send(lines);
     });
   });
   output.take(duckdb, rows, field_list(columns));
-  return connection.finish_copy();
+  return finish_copy();
 }
 
 }  // namespace spile

@@ -30,7 +30,6 @@ struct Syntax {
   std::string_view flag_type = "boolean";
   std::string_view yes = "true";
   std::string_view no = "false";
-  std::string_view timestamp = "TIMESTAMP {text}";
 
   std::string_view table_options;  ///< After the columns of a new table.
   std::string_view drop_table = "DROP TABLE {table}";

@@ -177,8 +177,9 @@ std::vector<ObjectPreview> preview(Run& run, const ReplicateRequest& request) {
       const CaptureSpec capture{capture_name(home.workspace_id, source.id(), table), table,
                                 job.subscription.definition.row_images};
       if (capturer.has_triggers(home, capture.name)) continue;
-      for (const std::string& statement :
-           capturer.install_statements(home, known ? source.marker() : Marker(), capture)) {
+      Strings statements = capturer.home_statements(home, known ? source.marker() : Marker());
+      statements.append_range(capturer.install_statements(home, capture));
+      for (const std::string& statement : statements) {
         if (!contains(shown.statements, statement)) shown.statements.push_back(statement);
       }
     }

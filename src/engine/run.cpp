@@ -77,13 +77,8 @@ Endpoint Run::endpoint(const std::string& connection) const {
                         "connection add`");
     }
     url = workspace().secrets().open(stored[0].sealed_url);
-    if (!stored[0].sealed_credential.empty()) {
-      // A variable may stand for the whole URL, with or without parameters.
-      const auto& variables = context_.caller.environment;
-      const auto whole = url.starts_with("${") ? variables.find(url.substr(2, url.size() - 3)) : variables.end();
-      url += (whole == variables.end() ? url : whole->second).contains('?') ? '&' : '?';
-      url += workspace().secrets().open(stored[0].sealed_credential);
-    }
+    if (!stored[0].sealed_credential.empty())
+      url = with_credential(url, workspace().secrets().open(stored[0].sealed_credential), context_.caller);
   }
   Endpoint resolved = resolve_url(url, context_.caller);
   const Endpoint local = workspace().local_target();

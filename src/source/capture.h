@@ -12,6 +12,7 @@
 #include "base/error.h"
 #include "base/schema.h"
 #include "base/sql_session.h"
+#include "driver/syntax.h"
 
 namespace spile {
 
@@ -38,6 +39,8 @@ struct CaptureSpec {
   std::string name;  ///< From capture_name().
   Table table;
   bool row_images = false;
+  /// Deletes by these users, of the database or of the application, are drained as M. SQLite has no users.
+  Strings archiving_users;
 };
 
 /// A name that fits every database's limit, and differs for any two sources, tables or keys.
@@ -57,8 +60,16 @@ struct InstalledCapture {
   ObjectName table;
 };
 
-/// The columns that a drain gives after the table's: whether the row was Inserted, Updated or Deleted; its order among
-/// the changes of its key; and whether it is the key's state in the drain's snapshot, or else an earlier row image.
+/// The outcome of one look at a source's surroundings.
+struct Finding {
+  std::string subject;  ///< "driver", "isolation" or "privileges".
+  bool in_order = true;
+  std::string text;
+};
+
+/// The columns that a drain gives after the table's: whether the row was Inserted, Updated, Deleted or Moved to an
+/// archive; its order among the changes of its key; and whether it is the key's state in the drain's snapshot, or else
+/// an earlier row image.
 const Columns& change_columns();
 
 /// One snapshot of a source's logs and tables. Dropping it before finish() leaves the source as it was.
@@ -77,19 +88,23 @@ class Drain {
   /// has a latest record for every row that has the key, or else one that deletes it.
   virtual std::unique_ptr<RowReader> read(const CaptureSpec& capture, const Columns& columns) = 0;
 
-  /// In one transaction, removes the log rows that were read and moves the marker. Throws if it is no longer `from`.
+  /// In one transaction, moves the marker and makes sure that the log rows that were read are never read again. Throws
+  /// if it is no longer `from`.
   virtual void finish(const std::vector<CaptureSpec>& drained, const Marker& from, const Marker& to) = 0;
 };
 
 /// Makes, checks and removes Spile's objects in a source. A database supplies the pure virtual methods.
 class Capturer {
  public:
-  Capturer(SqlSession& session, Cancellation cancellation)
-      : session_(session), cancellation_(std::move(cancellation)) {}
+  Capturer(SqlSession& session, Cancellation cancellation, const Syntax& syntax = standard_syntax)
+      : session_(session), syntax_(syntax), cancellation_(std::move(cancellation)) {}
   virtual ~Capturer() = default;
 
   /// Throws, with the reason, unless every change of the table can be captured with this user's rights.
   virtual void check(const Table& table) = 0;
+
+  /// What capturing `table` depends on, and how it is here. Changes nothing.
+  virtual std::vector<Finding> examine(const Table& table) = 0;
 
   /// The homes of all workspaces that have objects here.
   virtual std::vector<Home> homes() = 0;
@@ -108,33 +123,62 @@ class Capturer {
   /// Empty if the log is missing.
   std::optional<std::int64_t> log_rows(const Home& home, const std::string& capture);
 
-  /// What install() runs.
-  Strings install_statements(const Home& home, const Marker& marker, const CaptureSpec& capture);
-  /// In one transaction, makes the home with `marker` if it is missing, and makes or replaces the triggers. A log that
-  /// still fits keeps its rows. Never makes writers wait for more than a moment.
+  /// For an administrator's script, in this order: what lets `user` capture the table, what install() runs once for
+  /// the home and once for a capture, and what undoes these two after they have run.
+  virtual Strings grant_statements(const Home& home, const ObjectName& table, const std::string& user) = 0;
+  Strings home_statements(const Home& home, const Marker& marker);
+  Strings install_statements(const Home& home, const CaptureSpec& capture);
+  Strings remove_statements(const Home& home, const CaptureSpec& capture);
+  Strings remove_home_statements(const Home& home);
+  /// `statements` as a file for the database's own command-line client.
+  [[nodiscard]] virtual std::string script(const Strings& statements) const;
+
+  /// Makes the home with `marker` if it is missing, and makes or replaces the triggers; the log may start anew. It is
+  /// one transaction where those cover DDL; elsewhere a second call completes the first. Never makes writers wait for
+  /// more than a moment.
   void install(const Home& home, const Marker& marker, const CaptureSpec& capture);
   /// Removes whatever is left of the capture.
   void remove(const Home& home, const std::string& capture);
   void remove_home(const Home& home);
 
  protected:
+  struct OwnTable {
+    ObjectName name;
+    std::string_view columns;  ///< As Syntax::create_own() takes them.
+  };
+
   /// The log first, then the triggers.
   virtual Strings create_statements(const Home& home, const CaptureSpec& capture) = 0;
-  /// Of the triggers alone; they may be gone already.
+  /// Of those triggers that are there.
   virtual Strings drop_statements(const Home& home, const std::string& capture) = 0;
-  /// Starts a transaction that writes, and that gives up quickly where its waiting would block others.
-  [[nodiscard]] virtual std::string begin_change() const = 0;
-  /// Added to a query, waits for transactions that changed its rows.
-  [[nodiscard]] virtual std::string lock_clause() const = 0;
+  /// Of the triggers that create_statements() makes.
+  virtual Strings undo_statements(const Home& home, const CaptureSpec& capture) = 0;
+  /// Of the log and what belongs to it. `as_found`: only of what is there.
+  virtual Strings drop_log_statements(const Home& home, const std::string& capture, bool as_found);
+  [[nodiscard]] virtual ObjectName log_of(const Home& home, const std::string& capture) const {
+    return home.log(capture);
+  }
+  /// The marker is last, so that a home that has it has everything.
+  [[nodiscard]] virtual std::vector<OwnTable> own_tables(const Home& home) const;
+  /// Runs the statements, again if they meet a lock, and gives up quickly where waiting would block others.
+  virtual void change(const std::function<Strings()>& statements) = 0;
+  /// Does that in a transaction that `begin` starts.
+  void change_at_once(const std::string& begin, const std::function<Strings()>& statements);
+  /// Waits for transactions that have changed the marker.
+  virtual void wait_for_marker(const Home& home) = 0;
   virtual bool exists(const ObjectName& table) = 0;
+
+  [[nodiscard]] const Cancellation& cancellation() const { return cancellation_; }
 
   /// The homes that these rows of schema and table name are the markers of.
   static std::vector<Home> homes_of(const Rows& tables);
 
  private:
-  void change(const std::function<Strings()>& statements);
+  [[nodiscard]] std::string unregister_statement(const Home& home, const std::string& capture) const;
+  [[nodiscard]] std::string path_literal(const Marker& marker) const;
 
   SqlSession& session_;
+  const Syntax& syntax_;
   Cancellation cancellation_;
 };
 

@@ -1,5 +1,7 @@
 #include "source/source.h"
 
+#include "driver/postgres.h"
+#include "source/odbc/odbc_source.h"
 #include "source/postgres/postgres_source.h"
 #include "source/sqlite/sqlite_source.h"
 
@@ -7,8 +9,16 @@ namespace spile {
 
 std::unique_ptr<Source> open_source(const Endpoint& endpoint, const Cancellation& cancellation) {
   if (endpoint.system == Endpoint::System::sqlite) return std::make_unique<SqliteSource>(endpoint, cancellation);
-  if (endpoint.system == Endpoint::System::postgres) return std::make_unique<PostgresSource>(endpoint, cancellation);
-  throw usage_error(fmt("{} cannot be a source", endpoint.location), "a source is sqlite:PATH or postgresql://...");
+  if (endpoint.system == Endpoint::System::postgres)
+    return std::make_unique<PostgresSource>(std::make_unique<Postgres>(endpoint, cancellation), cancellation);
+  if (endpoint.system == Endpoint::System::odbc) {
+    auto connection = std::make_unique<odbc::Connection>(endpoint, cancellation);
+    if (&connection->dialect() == &odbc::postgresql())
+      return std::make_unique<PostgresSource>(std::move(connection), cancellation);
+    return std::make_unique<OdbcSource>(std::move(connection), endpoint, cancellation);
+  }
+  throw usage_error(fmt("{} cannot be a source", endpoint.location),
+                    "a source is sqlite:PATH, postgresql://... or odbc:...");
 }
 
 }  // namespace spile

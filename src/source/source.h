@@ -11,6 +11,7 @@
 #include "base/schema.h"
 #include "base/sql_session.h"
 #include "driver/endpoint.h"
+#include "driver/syntax.h"
 #include "source/capture.h"
 
 namespace spile {
@@ -58,6 +59,7 @@ class Source {
 
   /// For reading SAP's dictionary.
   virtual SqlSession& session() = 0;
+  [[nodiscard]] virtual const Syntax& syntax() const { return standard_syntax; }
 
   virtual Capturer& capturer() = 0;
 };

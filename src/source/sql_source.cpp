@@ -6,84 +6,109 @@
 namespace spile {
 namespace {
 
-std::string preselection_sql(const Selection& selection) {
-  std::string sql = "true";
+using Texts = std::span<const std::string>;
+
+constexpr const char* every_row = "1 = 1";
+
+/// `key` >= or < `bound`, in the order of an index.
+std::string compared(const Syntax& syntax, Texts key, std::string_view comparator, Texts bound) {
+  if (syntax.compares_rows) return fmt("({}) {} ({})", join(key, ", ", quote_name), comparator, join(bound, ", "));
+  const std::string name = quote_name(key[0]);
+  if (key.size() == 1) return fmt("{} {} {}", name, comparator, bound[0]);
+  return fmt("{0} {1}= {2} AND ({0} {1} {2} OR {0} = {2} AND {3})", name, comparator[0], bound[0],
+             compared(syntax, key.subspan(1), comparator, bound.subspan(1)));
+}
+
+/// The keys from `low` up to but without `high`; an empty bound is open.
+std::string between(const Syntax& syntax, Texts key, Texts low, Texts high) {
+  Strings parts;
+  // A planner bounds an index scan by the first column of a row comparison only, and SAP's first is the client.
+  while (low.size() > 1 && !high.empty() && low[0] == high[0]) {
+    parts.push_back(fmt("{} = {}", quote_name(key[0]), low[0]));
+    key = key.subspan(1);
+    low = low.subspan(1);
+    high = high.subspan(1);
+  }
+  if (!low.empty()) parts.push_back(compared(syntax, key, ">=", low));
+  if (!high.empty()) parts.push_back(compared(syntax, key, "<", high));
+  return parts.empty() ? every_row : join(parts, " AND ");
+}
+
+std::string both(const std::string& left, const std::string& right) {
+  if (left == every_row || right == every_row) return left == every_row ? right : left;
+  return left + " AND " + right;
+}
+
+}  // namespace
+
+std::string SqlSource::trimmed(const Column& column, const Strings& /*values*/) const {
+  return fmt("rtrim(CAST({} AS text), ' ')", quote_name(column.name));
+}
+
+std::string SqlSource::preselection_sql(const Selection& selection) const {
+  std::string sql = every_row;
   for (const Preselection& preselection : selection.preselections) {
     const Column& column = require_column(selection.table.columns, preselection.column, "the table");
     const auto literal = [](const std::string& value) { return quote_text(without_trailing_blanks(value)); };
     // A value of the full length has no room for blanks, and a plain comparison can use an index.
     const auto fills = [&](const std::string& value) {
-      return std::ssize(value) == column.type.precision && !value.ends_with(' ') &&
-             std::ranges::all_of(value, [](unsigned char byte) { return byte < 0x80; });
+      return std::ssize(value) == column.type.precision && !value.ends_with(' ') && is_ascii(value);
     };
     const bool plain = column.name == selection.table.client && std::ranges::all_of(preselection.values, fills) &&
                        upper(column.source_type).contains("CHAR");
-    const std::string name = quote_name(column.name);
-    sql += fmt(" AND {} IN ({})", plain ? name : fmt("rtrim(CAST({} AS text), ' ')", name),
-               join(preselection.values, ", ", literal));
+    const std::string value = plain ? quote_name(column.name) : trimmed(column, preselection.values);
+    if (!value.empty()) sql = both(sql, fmt("{} IN ({})", value, join(preselection.values, ", ", literal)));
   }
   return sql;
 }
-
-/// The keys from `low` up to but without `high`; an empty bound is open.
-std::string between(std::span<const std::string> key, std::span<const std::string> low,
-                    std::span<const std::string> high) {
-  std::string sql = "true";
-  // A planner bounds an index scan by the first column of a row comparison only, and SAP's first is the client.
-  while (low.size() > 1 && !high.empty() && low[0] == high[0]) {
-    sql += fmt(" AND {} = {}", quote_name(key[0]), low[0]);
-    key = key.subspan(1);
-    low = low.subspan(1);
-    high = high.subspan(1);
-  }
-  if (!low.empty()) sql += fmt(" AND ({}) >= ({})", join(key, ", ", quote_name), join(low, ", "));
-  if (!high.empty()) sql += fmt(" AND ({}) < ({})", join(key, ", ", quote_name), join(high, ", "));
-  return sql;
-}
-
-}  // namespace
 
 std::int64_t SqlSource::count(const Selection& selection) {
   return session().integer(
-      fmt("SELECT count(*) FROM {} WHERE {}", selection.table.name.quoted(), preselection_sql(selection)));
+      fmt("SELECT {} FROM {} WHERE {}", syntax().count, selection.table.name.quoted(), preselection_sql(selection)));
 }
 
 Strings SqlSource::split(const Selection& selection, std::int64_t rows) {
   const Strings key = selection.table.key_index();
   // Without an index, each range would cost a scan of the whole table.
-  if (key.empty()) return {"true"};
+  if (key.empty()) return {every_row};
 
-  std::string has_key = "true";
+  std::string has_key = every_row;
   for (const Column& column : selection.table.key_columns()) {
-    if (column.nullable) has_key += fmt(" AND {} IS NOT NULL", quote_name(column.name));
+    if (column.nullable) has_key = both(has_key, quote_name(column.name) + " IS NOT NULL");
   }
   const std::string names = join(key, ", ", quote_name);
-  const std::string literals = join(key, ", ", [&](const std::string& name) { return literal_of(quote_name(name)); });
   Strings ranges;
   for (Strings low;;) {
-    const std::string rest = range_query(selection, names, fmt("{} AND {}", has_key, between(key, low, {})));
-    const Rows next = query_in_index_order(fmt("SELECT {} FROM ({} LIMIT 1 OFFSET {}) AS bound", literals, rest, rows));
-    const Strings high = next.empty() || next[0] == low ? Strings() : next[0];
-    if (high.empty() && ranges.empty()) return {"true"};
-    ranges.push_back(fmt("{} AND {}", has_key, between(key, low, high)));
+    const std::string rest = range_query(selection, names, both(has_key, between(syntax(), key, low, {})));
+    Strings high = nth_key(selection.table, rest, rows);
+    if (high == low) high.clear();
+    if (high.empty() && ranges.empty()) return {every_row};
+    ranges.push_back(both(has_key, between(syntax(), key, low, high)));
     if (high.empty()) break;
     low = high;
   }
   // No comparison finds these rows, and they must not go unnoticed.
-  if (has_key != "true") ranges.push_back(fmt("NOT ({})", has_key));
+  if (has_key != every_row) ranges.push_back(fmt("NOT ({})", has_key));
   return ranges;
 }
 
-std::string SqlSource::range_query(const Selection& selection, const std::string& values, const std::string& range) {
-  const Strings key = selection.table.key_index();
-  const auto qualified = [](const std::string& name) { return "t." + quote_name(name); };
-  return fmt("SELECT {} FROM {} AS t WHERE {} AND {}{}", values, selection.table.name.quoted(),
-             preselection_sql(selection), range, key.empty() ? "" : " ORDER BY " + join(key, ", ", qualified));
+std::string SqlSource::nth_key_sql(const Table& table, const std::string& query, std::int64_t before,
+                                   std::string_view literal) {
+  const auto spelled = [&](const std::string& name) { return fill(literal, {{"value", quote_name(name)}}); };
+  return fmt("SELECT {} FROM ({} LIMIT 1 OFFSET {}) AS bound", join(table.key_index(), ", ", spelled), query, before);
 }
 
-std::string SqlSource::like_pattern(const std::string& pattern) {
+std::string SqlSource::range_query(const Selection& selection, const std::string& values,
+                                   const std::string& range) const {
+  const Strings key = selection.table.key_index();
+  const auto qualified = [](const std::string& name) { return "t." + quote_name(name); };
+  return fmt("SELECT {} FROM {} t WHERE {}{}", values, selection.table.name.quoted(),
+             both(preselection_sql(selection), range), key.empty() ? "" : " ORDER BY " + join(key, ", ", qualified));
+}
+
+std::string SqlSource::like_pattern(const std::string& pattern) const {
   const std::string escaped = replace_all(replace_all(replace_all(pattern, "!", "!!"), "%", "!%"), "_", "!_");
-  return fmt("upper({}) ESCAPE '!'", quote_text(replace_all(escaped, "*", "%")));
+  return fmt("upper({}) ESCAPE '!'", syntax().text(replace_all(escaped, "*", "%")));
 }
 
 Error not_a_table(const ObjectName& name, const std::string& kind) {

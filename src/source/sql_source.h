@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "source/source.h"
 
 namespace spile {
@@ -12,16 +14,30 @@ class SqlSource : public Source {
 
  protected:
   /// The query for a range; `values` is its select list.
-  static std::string range_query(const Selection& selection, const std::string& values, const std::string& range);
+  [[nodiscard]] std::string range_query(const Selection& selection, const std::string& values,
+                                        const std::string& range) const;
 
   /// `pattern` as an operand of LIKE, with its ESCAPE clause.
-  static std::string like_pattern(const std::string& pattern);
+  [[nodiscard]] std::string like_pattern(const std::string& pattern) const;
 
-  /// An expression that spells the value of `column` as a literal.
-  [[nodiscard]] virtual std::string literal_of(const std::string& column) const = 0;
-  /// Runs a query whose ORDER BY an index serves.
-  virtual Rows query_in_index_order(const std::string& sql) { return session().query(sql); }
+  /// The row of `query`, which gives the table's key_index() in order, that has `before` rows before it, as literals.
+  /// Empty if there is none, or no way to spell it.
+  virtual Strings nth_key(const Table& table, const std::string& query, std::int64_t before) = 0;
+  /// The query for that, where the pattern `literal` makes the database spell a {value}.
+  static std::string nth_key_sql(const Table& table, const std::string& query, std::int64_t before,
+                                 std::string_view literal);
+  static Strings first_row(const Rows& rows) { return rows.empty() ? Strings() : rows[0]; }
+
+  /// `column` without trailing blanks, for comparing it with `values`; empty if that could miss a row.
+  [[nodiscard]] virtual std::string trimmed(const Column& column, const Strings& values) const;
+
+ private:
+  [[nodiscard]] std::string preselection_sql(const Selection& selection) const;
 };
+
+inline bool is_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
+}
 
 /// The refusal of an object that exists but is no table. `kind` is as in ObjectInfo.
 Error not_a_table(const ObjectName& name, const std::string& kind);

@@ -1,11 +1,11 @@
 #pragma once
 
+#include "driver/syntax.h"
 #include "target/target.h"
 
 namespace spile {
 
-/// Stages, positions and the applying of changes, for any database with transactions that cover DDL. A database
-/// supplies the pure virtual methods.
+/// Stages and positions in a SQL database, which supplies the pure virtual methods.
 class SqlTarget : public Target {
  public:
   ObjectName resolve(const ObjectName& name) override;
@@ -19,7 +19,12 @@ class SqlTarget : public Target {
   void forget(const ObjectName& table, const std::string& subscription_id) override;
 
  protected:
+  friend class SqlWriter;
+
   virtual SqlSession& session() = 0;
+  [[nodiscard]] virtual const Syntax& syntax() const { return standard_syntax; }
+  /// Runs DDL without ending the session's transaction.
+  virtual void define(const std::string& statement) { session().execute(statement); }
   [[nodiscard]] virtual std::string sql_name(const ObjectName& table) const = 0;
   /// Where Spile's own table `name` is for targets in `schema`.
   [[nodiscard]] virtual ObjectName own_table(const std::string& schema, const std::string& name) const = 0;
@@ -42,6 +47,9 @@ class SqlTarget : public Target {
   /// A text that changes when someone else empties or replaces the table.
   virtual std::string storage_identity(const ObjectName& table) = 0;
 
+  /// Makes the empty stage `table`.
+  virtual void define_stage(const Layout& layout, const ObjectName& table);
+
   /// Appends the DuckDB query `rows` to `table`, which is SQL, and returns their number.
   virtual std::int64_t insert(const std::string& table, const Columns& columns, const std::string& rows) = 0;
   /// The DuckDB query `keys` in the order of the index on a table that Spile made, where there is one.
@@ -57,18 +65,26 @@ class SqlTarget : public Target {
   /// Readies a full stage for use as the table; throws if `write.check_key` finds a key twice.
   virtual void finish_stage(const ObjectName& stage, const Write& write) = 0;
 
- private:
-  class SqlWriter;
-
   bool exists(const ObjectName& table);
+  void comment(const ObjectName& table, const Columns& columns);
+  /// Gives the table a row among the positions, with no position yet, unless it has one. `is_made`: Spile is about to
+  /// make the table outside a transaction, and is to know it for its own even if that write never commits.
+  void reserve_position(SqlSession& through, const Layout& layout, bool is_made);
+  /// The table of positions, and the condition for the row of `table` in it.
   [[nodiscard]] std::string positions(const ObjectName& table) const {
     return sql_name(own_table(table.schema, "positions"));
   }
+  [[nodiscard]] std::string row_of(const ObjectName& table) const;
+
+ private:
   [[nodiscard]] std::string chunks(const ObjectName& table) const {
     return sql_name(own_table(table.schema, "chunks"));
   }
+  /// To be put after FROM.
+  [[nodiscard]] std::string chunks_of(const ObjectName& table, const std::string& stage) const;
+  /// Returns false if the position is no longer that of `write.before`.
+  bool move_position(const Write& write, std::int64_t rows, const std::string& storage);
   void create_own_tables(const ObjectName& table);
-  void comment(const ObjectName& table, const Columns& columns);
 };
 
 ObjectName stage_table(const ObjectName& table, const std::string& stage);

@@ -1,6 +1,7 @@
 #include "target/target.h"
 
 #include "target/duckdb/duckdb_target.h"
+#include "target/odbc/odbc_target.h"
 #include "target/postgres/postgres_target.h"
 
 namespace spile {
@@ -11,9 +12,16 @@ std::unique_ptr<Target> open_target(const Endpoint& endpoint, duck::Database& da
                                     const Cancellation& cancellation,
                                     const std::function<void(const std::string&)>& on_wait) {
   if (endpoint.system == Endpoint::System::postgres)
-    return std::make_unique<PostgresTarget>(endpoint, database, cancellation);
+    return std::make_unique<PostgresTarget>(std::make_unique<Postgres>(endpoint, cancellation), database, cancellation);
+  if (endpoint.system == Endpoint::System::odbc) {
+    auto connection = std::make_unique<odbc::Connection>(endpoint, cancellation);
+    if (&connection->dialect() == &odbc::postgresql())
+      return std::make_unique<PostgresTarget>(std::move(connection), database, cancellation);
+    return std::make_unique<OdbcTarget>(std::move(connection), endpoint, database, cancellation);
+  }
   if (endpoint.system != Endpoint::System::duckdb) {
-    throw usage_error(fmt("{} cannot be a target", endpoint.location), "a target is duckdb:PATH or postgresql://...");
+    throw usage_error(fmt("{} cannot be a target", endpoint.location),
+                      "a target is duckdb:PATH, postgresql://... or odbc:...");
   }
   try {
     return std::make_unique<DuckDbTarget>(endpoint, database, cancellation, on_wait);
@@ -40,10 +48,16 @@ void check_key_is_unique(duck::Connection& connection, const std::string& rows, 
     return;
   const Rows twice = connection.query(
       fmt("SELECT {} FROM ({}) GROUP BY {} HAVING count(*) > 1 LIMIT 1", key_text_sql(key, names), rows, keys));
-  if (!twice.empty()) {
-    throw Error(fmt("the key is not unique: more than one row has {}", twice[0][0]),
-                "correct the rows, or name columns that identify a row with --key");
-  }
+  if (!twice.empty()) throw repeated_key(twice[0][0]);
+}
+
+Error repeated_key(const std::string& key) {
+  return Error(fmt("the key is not unique: more than one row has {}", key),
+               "correct the rows, or name columns that identify a row with --key");
+}
+
+Error table_name_is_taken(const ObjectName& name) {
+  return Error(fmt("{} exists in the target and is not a table", name.display()), "choose another name with --table");
 }
 
 }  // namespace spile

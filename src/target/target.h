@@ -158,6 +158,10 @@ std::unique_ptr<Target> open_target(const Endpoint& endpoint, duck::Database& da
 void check_key_is_unique(duck::Connection& connection, const std::string& rows, const Strings& key,
                          const Strings& names);
 
+/// `key` is shown.
+Error repeated_key(const std::string& key);
+Error table_name_is_taken(const ObjectName& name);
+
 /// An expression that shows a row's key to a user.
 std::string key_text_sql(const Strings& key, const Strings& names);
 

@@ -2,24 +2,42 @@
 
 namespace spile {
 
-std::string same_key(const Layout& layout, std::string_view other) {
-  return join(layout.key, " AND ",
-              [&](const std::string& name) { return fmt("t.{0} = {1}.{0}", quote_name(name), other); });
+std::string same_key(const Syntax& syntax, const Layout& layout) {
+  return join(layout.key_columns(), " AND ", [&](const Column& column) {
+    return syntax.same(column, "t." + quote_name(column.name), "r." + quote_name(column.name));
+  });
 }
 
-std::string mark_deleted_sql(const Layout& layout, const std::string& table, const std::string& keys,
-                             const Changes& changes) {
+std::string gone_is(const Syntax& syntax, bool gone) {
+  return fmt(R"(r."spile_gone" = {})", gone ? syntax.yes : syntax.no);
+}
+
+std::string update_sql(const Syntax& syntax, const Layout& layout, const std::string& table, const std::string& other,
+                       const Assignments& assignments, const std::string& only) {
+  const auto column = [](const auto& each) { return quote_name(each.first); };
+  const auto assignment = [&](const auto& each) {
+    return fmt("{}{} = {}", syntax.assigned_prefix, column(each), each.second);
+  };
+  return fill(syntax.update_matching, {{"table", table},
+                                       {"other", other},
+                                       {"match", same_key(syntax, layout)},
+                                       {"only", only},
+                                       {"assignments", join(assignments, ", ", assignment)},
+                                       {"columns", join(assignments, ", ", column)},
+                                       {"values", join(assignments, ", ", &Assignments::value_type::second)}});
+}
+
+std::string mark_deleted_sql(const Syntax& syntax, const Layout& layout, const std::string& table,
+                             const std::string& keys, const Changes& changes) {
   const Tracking& tracking = layout.tracking;
-  return fmt(
-      "UPDATE {0} AS t SET {1} = 'D', {2} = {3}{4} FROM {5} k WHERE k.spile_gone AND t.{1} IS DISTINCT FROM 'D' AND "
-      "{6}",
-      table, quote_name(tracking.type), quote_name(tracking.time), changes.time,
-      tracking.sequence.empty() ? "" : fmt(", {} = {}", quote_name(tracking.sequence), changes.sequence), keys,
-      same_key(layout, "k"));
+  Assignments assignments = {{tracking.type, "'D'"}, {tracking.time, changes.time}};
+  if (!tracking.sequence.empty()) assignments.emplace_back(tracking.sequence, changes.sequence);
+  return update_sql(syntax, layout, table, keys, assignments,
+                    fmt("{0} AND (t.{1} IS NULL OR t.{1} <> 'D')", gone_is(syntax, true), quote_name(tracking.type)));
 }
 
-std::string append_history_sql(const Layout& layout, const std::string& table, const std::string& records,
-                               std::int64_t last_sequence) {
+std::string append_history_sql(const Syntax& syntax, const Layout& layout, const std::string& table,
+                               const std::string& records, std::int64_t last_sequence) {
   const std::string type = quote_name(layout.tracking.type);
   const std::string sequence = quote_name(layout.tracking.sequence);
   const Columns key = layout.key_columns();
@@ -27,11 +45,11 @@ std::string append_history_sql(const Layout& layout, const std::string& table, c
       fmt("SELECT * FROM (SELECT {0}, {1}, row_number() OVER (PARTITION BY {0} ORDER BY {2} DESC) AS spile_place FROM "
           "{3} t "
           "WHERE EXISTS (SELECT 1 FROM {4} r WHERE {5})) states WHERE spile_place = 1",
-          name_list(key), type, sequence, table, records, same_key(layout, "r"));
+          name_list(key), type, sequence, table, records, same_key(syntax, layout));
   const std::string with_states =
       fmt("SELECT r.*, coalesce(lag(r.{0}) OVER (PARTITION BY {1} ORDER BY r.{2}), t.{0}, 'D') AS spile_before FROM "
           "{3} r LEFT JOIN ({4}) t ON {5}",
-          type, name_list(key, "r."), sequence, records, last_states, same_key(layout, "r"));
+          type, name_list(key, "r."), sequence, records, last_states, same_key(syntax, layout));
   const std::string values = join(layout.columns, ", ", [&](const Column& column) {
     if (column.name == layout.tracking.type)
       return fmt("CASE WHEN {} = 'D' THEN 'D' WHEN spile_before = 'D' THEN 'I' ELSE 'U' END", type);

@@ -45,6 +45,8 @@ class Database(ABC):
 
     url: str
     binary_type = "BLOB"
+    text_key_type = "text"
+    upsert_clause = "ON CONFLICT (id) DO UPDATE SET"
 
     @abstractmethod
     def connect(self) -> AbstractContextManager[Any]:
@@ -238,7 +240,9 @@ class PostgresDatabase(Source):
 
     def connect(self) -> AbstractContextManager[psycopg.Connection[Row]]:
         options = f"-c lock_timeout={TIMEOUT_SECONDS}s -c default_transaction_read_only=off"
-        return closing(psycopg.connect(self.url, autocommit=True, options=options, application_name="tests"))
+        return closing(
+            psycopg.connect(self.server.url(self.name), autocommit=True, options=options, application_name="tests")
+        )
 
     def tables(self) -> list[str]:
         return [name for (name,) in self.query("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")]

@@ -15,3 +15,15 @@ every_end = pytest.mark.parametrize(
     [("postgres", "duckdb"), ("sqlite", "postgres")],
     ids=["postgres-to_duckdb", "sqlite-to_postgres"],
 )
+
+# The same with ODBC, for the suites that say what any source or target must do.
+ODBC_KINDS = ["mysql", "postgres_odbc"]
+contract_sources = pytest.mark.parametrize("source_kind", ["sqlite", "postgres", *ODBC_KINDS])
+contract_targets = pytest.mark.parametrize("target_kind", ["duckdb", "postgres", *ODBC_KINDS], ids="to_{}".format)
+CONTRACT_ENDS = [("postgres", "duckdb"), ("sqlite", "postgres"), *((kind, kind) for kind in ODBC_KINDS)]
+contract_ends = pytest.mark.parametrize(
+    ("source_kind", "target_kind"), CONTRACT_ENDS, ids=[f"{source}-to_{target}" for source, target in CONTRACT_ENDS]
+)
+
+from_mysql = pytest.mark.parametrize("source_kind", ["mysql"])
+to_mysql = pytest.mark.parametrize("target_kind", ["mysql"], ids="to_{}".format)

@@ -5,8 +5,6 @@
 namespace spile::odbc {
 namespace {
 
-constexpr int max_seconds_scale = 6;
-
 int to_size(const std::string& text) {
   const std::int64_t size = to_integer(text);
   return size > std::numeric_limits<int>::max() ? 0 : static_cast<int>(size);
@@ -27,7 +25,7 @@ Type next_best(const Type& type) {
   if (type.is_integer()) return Type::decimal(type.kind == Kind::int64 ? 19 : (type.kind == Kind::int32 ? 10 : 5), 0);
   if (type.kind == Kind::date) return {Kind::timestamp};
   if (type.kind == Kind::timestamptz) return {Kind::timestamp, 0, type.scale};
-  return Type::text(type.is_string() ? 0 : static_cast<int>(notation::max_printed_bytes));
+  return Type::text(type.is_string() ? 0 : 2 * seconds_length);
 }
 
 }  // namespace
@@ -37,8 +35,7 @@ Rows ask(Connection& connection, std::string_view query, const ObjectName& table
   const Syntax& syntax = connection.dialect().syntax;
   more.append_range(Placeholders{{"schema", syntax.text(table.schema)},
                                  {"name", syntax.text(table.name)},
-                                 {"quoted", syntax.text(table.quoted())},
-                                 {"display", syntax.text(table.display())}});
+                                 {"quoted", syntax.text(table.quoted())}});
   Rows rows = connection.query(std::string(trim(fill(query, more))));
   for (Strings& row : rows) {
     for (std::string& value : row) value.resize(without_trailing_blanks(value).size());
@@ -53,18 +50,26 @@ Rows find_objects(Connection& connection, const std::string& condition) {
   return rows;
 }
 
-std::string kind_of(Connection& connection, const ObjectName& name) {
+Strings find_object(Connection& connection, const ObjectName& name) {
   const Syntax& syntax = connection.dialect().syntax;
   const Rows rows =
       find_objects(connection, fmt("o_schema = {} AND o_name = {}", syntax.text(name.schema), syntax.text(name.name)));
-  return rows.empty() ? "" : rows[0][2];
+  return rows.empty() ? Strings() : rows[0];
+}
+
+std::string default_schema(Connection& connection) {
+  const Rows rows = ask(connection, connection.dialect().catalog.default_schema);
+  if (rows.empty() || rows[0][0].empty())
+    throw Error("the connection names no database or schema", "add DATABASE= to the connection string");
+  return rows[0][0];
 }
 
 std::vector<CatalogColumn> columns_of(Connection& connection, const ObjectName& table) {
   const Dialect& dialect = connection.dialect();
   std::vector<CatalogColumn> result;
   for (const Strings& row : ask(connection, dialect.catalog.columns, table)) {
-    const auto native = std::ranges::find_if(dialect.types, [&](const auto& each) { return same_name(each.name, row[1]); });
+    const auto native =
+        std::ranges::find_if(dialect.types, [&](const auto& each) { return same_name(each.name, row[1]); });
     const bool known = native != dialect.types.end();
     const DeclaredType declared = known ? sized(*native, to_size(row[2]), to_size(row[3])) : DeclaredType{{}, row[1]};
     result.push_back({.column = {.name = row[0],

@@ -9,13 +9,19 @@
 /// What sources and targets both ask of a database's catalog, and of its types.
 namespace spile::odbc {
 
+inline constexpr int max_seconds_scale = 6;
+/// Of the text of a date or a time, with any fraction or offset.
+inline constexpr int seconds_length = 48;
+
 /// Runs one of the Catalog's queries; an empty one gives no rows. Values lose their trailing blanks.
 Rows ask(Connection& connection, std::string_view query, const ObjectName& table = {}, Placeholders more = {});
 
 /// Rows of schema, name, kind and description. `condition` is about o_schema and o_name.
 Rows find_objects(Connection& connection, const std::string& condition);
-/// The kind of the object with exactly that name; empty if there is none.
-std::string kind_of(Connection& connection, const ObjectName& name);
+/// That row for the object with exactly this name; empty if there is none.
+Strings find_object(Connection& connection, const ObjectName& name);
+/// Throws if the connection has none.
+std::string default_schema(Connection& connection);
 
 struct CatalogColumn {
   Column column;  ///< Its source_type is what would declare another like it.

@@ -151,9 +151,9 @@ std::string Connection::info(int which) const {
   return std::string(trim(to_shown_utf8(text.data())));
 }
 
-std::string Connection::product() const {
-  return fmt("{} {} through {} {}", dialect_->name, info(SQL_DBMS_VER), info(SQL_DRIVER_NAME), info(SQL_DRIVER_VER));
-}
+std::string Connection::driver() const { return fmt("{} {}", info(SQL_DRIVER_NAME), info(SQL_DRIVER_VER)); }
+
+std::string Connection::server_version() const { return info(SQL_DBMS_VER); }
 
 void Connection::set_attribute(int attribute, std::uintptr_t value) {
   if (!SQL_SUCCEEDED(SQLSetConnectAttrW(handle_, attribute, as_pointer(value), 0)))

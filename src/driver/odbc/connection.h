@@ -23,8 +23,8 @@ class Connection final : public Client {
   ~Connection() override;
 
   [[nodiscard]] const Dialect& dialect() const { return *dialect_; }
-  /// The database and the driver with their versions.
-  [[nodiscard]] std::string product() const;
+  [[nodiscard]] std::string driver() const override;
+  [[nodiscard]] std::string server_version() const;
 
   std::int64_t execute(const std::string& sql) override;
   Rows query(const std::string& sql) override;

@@ -38,8 +38,8 @@ struct NativeType {
   std::string_view readable = "{value}";
 };
 
-/// Queries. In those about one table, {schema} and {name} are literals, as are {quoted} and {display}, which
-/// have both, with and without quotes. Truth is 1 or 0.
+/// Queries. In those about one table, {schema} and {name} are literals, as is {quoted}, its name in SQL. Truth is 1 or
+/// 0.
 struct Catalog {
   std::string_view default_schema;
   /// o_schema, o_name, o_kind as in ObjectInfo, and o_text, of all but the system's own objects.
@@ -49,8 +49,8 @@ struct Catalog {
   std::string_view columns;
   /// For each column of each complete and plain index, in order: index, P (primary), U (unique) or D, column.
   std::string_view indexes;
-  /// Of the triggers on the tables of {schema} whose names are LIKE {trigger}, in order: schema, name, table, whether it
-  /// fires, a stamp that any change to it moves, and its text, which may be spread over several rows.
+  /// Of the triggers on the tables of {schema} whose names are LIKE {trigger}, in order: schema, name, table, whether
+  /// it fires, a stamp that any change to it moves, and its text, which may be spread over several rows.
   std::string_view triggers;
   /// Rows that change when the table is made again or loses a partition, and if possible when it is truncated.
   std::string_view storage;
@@ -63,7 +63,8 @@ struct Catalog {
 /// Its statement is `head` and `body`. The catalog's text must contain the body, apart from blanks and quotes.
 ///
 /// {insert} starts an INSERT into the log, which takes {old} or {new} and then an operation. {deleted} is the operation
-/// for a delete. {number} differs between captures. {same_key} says that an update kept the key, and {key_updated} that it names a column of the key.
+/// for a delete. {number} differs between captures. {same_key} says that an update kept the key, and {key_updated} that
+/// it names a column of the key.
 struct Trigger {
   char letter;
   std::string_view head;
@@ -78,15 +79,15 @@ struct Capture {
   bool triggers_beside_table = true;  ///< They are in the table's schema, and not in the log's.
   Patterns after_trigger;             ///< With {trigger}, and its literals {schema}, {name} and {quoted}.
   std::string_view drop_trigger = "DROP TRIGGER {trigger}";
-  Patterns users;          ///< Expressions for who makes a change: the database's user, and the application's.
-  Patterns hidden_types;   ///< Those that a trigger cannot read.
+  Patterns users;              ///< Expressions for who makes a change: the database's user, and the application's.
+  Patterns hidden_types;       ///< Those that a trigger cannot read.
   std::string_view id_column;  ///< The type and default of the log's id, which may use {sequence}.
   /// Where the log's ids come from a {sequence}; {order} is ORDER if the ids must rise across a cluster's nodes.
   /// `find_sequence` gives a row if {schema} has it as {name}.
   std::string_view create_sequence;
   std::string_view find_sequence;
   std::string_view log_options;  ///< After the table options.
-  std::string_view next_id;  ///< For a trigger, where the column has no default.
+  std::string_view next_id;      ///< For a trigger, where the column has no default.
   /// The log's type for a column, where the column's own type with some room to grow would not do; else empty.
   std::string (*log_type)(const Column& column, bool in_key) = nullptr;
 
@@ -99,7 +100,7 @@ struct Capture {
   /// Must not wait for other rows of the log.
   std::string_view delete_ids = "DELETE FROM {log} WHERE \"id\" IN ({ids})";
 
-  Patterns grants;  ///< With {user}, {table}, {table_schema}, {home_schema} and the literal {user_text}.
+  Patterns grants;  ///< With {user}, {table} and {home_schema}.
   /// Like a Catalog's query about one table: rows of a privilege that its capture needs, and whether the user has it.
   std::string_view privileges;
   std::string_view script_start;

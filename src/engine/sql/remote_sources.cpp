@@ -10,7 +10,7 @@ namespace spile {
 namespace {
 
 constexpr const char* adapter_routes =
-    R"(ADAPTER "postgresql" and "sqlite" reach SAP's tables and CDS views in the database, by triggers; )"
+    R"(ADAPTER "odbc", "postgresql" and "sqlite" reach SAP's tables and CDS views in the database, by triggers; )"
     R"("duckdb" is for targets)";
 
 /// Takes the value, and the semicolon after it, off `rest`. In braces a semicolon is itself, and }} is one brace.
@@ -63,11 +63,10 @@ std::string credential_parameters(const std::string& credential) {
 std::string known_adapter(const std::string& typed) {
   const std::string adapter = lower(typed);
   if (adapter == "postgres") return "postgresql";
-  if (contains({"postgresql", "sqlite", "duckdb"}, adapter)) return adapter;
+  if (contains({"postgresql", "odbc", "sqlite", "duckdb"}, adapter)) return adapter;
   if (adapter == "abapodbc")
     throw usage_error("the adapter abapodbc needs SAP's own driver, which Spile does not use", adapter_routes);
-  if (adapter == "odbc" || adapter == "odata")
-    throw usage_error(fmt("the adapter {} does not exist yet", adapter), adapter_routes);
+  if (adapter == "odata") throw usage_error(fmt("the adapter {} does not exist yet", adapter), adapter_routes);
   throw usage_error("Spile has no adapter of that name", adapter_routes);
 }
 
@@ -117,7 +116,7 @@ void apply_request(Run& run, StoredConnection& connection, const RemoteSourceReq
 std::string adapter_of(const std::string& url) {
   const std::string scheme = lower(url.substr(0, url.find(':')));
   if (scheme == "postgres") return "postgresql";
-  return contains({"postgresql", "sqlite", "duckdb"}, scheme) ? scheme : "";
+  return contains({"postgresql", "odbc", "sqlite", "duckdb"}, scheme) ? scheme : "";
 }
 
 void create_remote_source(Run& run, const RemoteSourceRequest& request) {

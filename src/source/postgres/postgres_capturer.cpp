@@ -3,7 +3,6 @@
 #include <optional>
 
 #include "driver/postgres_catalog.h"
-#include "driver/postgres_copy.h"
 #include "source/postgres/postgres_sql.h"
 #include "source/sql_source.h"
 
@@ -56,7 +55,7 @@ std::string states_sql(const Home& home, const std::vector<CaptureSpec>& capture
 /// One transaction reads the logs and deletes from them under the same snapshot, so a log needs no ids.
 class PostgresDrain final : public Drain {
  public:
-  PostgresDrain(Postgres& connection, Capturer& capturer, Home home, const std::vector<CaptureSpec>& captures)
+  PostgresDrain(Client& connection, Capturer& capturer, Home home, const std::vector<CaptureSpec>& captures)
       : connection_(connection), capturer_(capturer), home_(std::move(home)), states_(captures.size()) {
     std::vector<CaptureSpec> locked = captures;
     if (begin(locked)) {
@@ -76,8 +75,8 @@ class PostgresDrain final : public Drain {
     Columns result = columns;
     result.append_range(change_columns());
     const bool scans = capture.table.key_index().empty() || touches_most_pages(capture);
-    return copy_from_postgres(connection_, postgres::changes_query(home_, capture, columns, scans), std::move(result),
-                              fmt("SET LOCAL enable_nestloop = {0}; SET LOCAL enable_mergejoin = {0}; ", !scans));
+    return connection_.read(postgres::changes_query(home_, capture, columns, scans), std::move(result),
+                            fmt("SET LOCAL enable_nestloop = {0}; SET LOCAL enable_mergejoin = {0}; ", !scans));
   }
 
   void finish(const std::vector<CaptureSpec>& drained, const Marker& from, const Marker& to) override {
@@ -136,7 +135,7 @@ class PostgresDrain final : public Drain {
     }
   }
 
-  Postgres& connection_;
+  Client& connection_;
   Capturer& capturer_;
   Home home_;
   std::unique_ptr<Transaction> transaction_;
@@ -171,6 +170,25 @@ void PostgresCapturer::check(const Table& table) {
   } catch (const Error& error) {
     throw error.within("cannot capture " + table.name.display(), "choose other columns with --key");
   }
+}
+
+std::vector<Finding> PostgresCapturer::examine(const Table& table) {
+  const Strings found =
+      connection_.query(fmt("SELECT current_setting('server_version'), has_schema_privilege(relnamespace, 'CREATE'), "
+                            "pg_has_role(relowner, 'USAGE') FROM (SELECT) s LEFT JOIN pg_class c ON c.oid = {}",
+                            postgres_oid(table.name)))[0];
+  return {{"driver", true, fmt("PostgreSQL {} through {}", found[0], connection_.driver())},
+          {"isolation", true, "a drain reads one snapshot"},
+          {"privileges", is_true(found[1]), "CREATE on the table's schema"},
+          {"privileges", is_true(found[2]), "the rights of the table's owner"}};
+}
+
+Strings PostgresCapturer::grant_statements(const Home& home, const ObjectName& table, const std::string& user) {
+  const std::string owner =
+      connection_.value(fmt("SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = {}", postgres_oid(table)));
+  Strings statements = {fmt("GRANT USAGE, CREATE ON SCHEMA {} TO {}", quote_name(home.schema), quote_name(user))};
+  if (owner != user) statements.push_back(fmt("GRANT {} TO {}", quote_name(owner), quote_name(user)));
+  return statements;
 }
 
 std::vector<Home> PostgresCapturer::homes() {
@@ -222,11 +240,15 @@ Strings PostgresCapturer::create_statements(const Home& home, const CaptureSpec&
   return statements;
 }
 
+Strings PostgresCapturer::undo_statements(const Home& home, const CaptureSpec& capture) {
+  // This finds the triggers also on a table that was renamed.
+  return {fmt("DROP FUNCTION {} CASCADE", postgres::function_name(home, capture.name))};
+}
+
 Strings PostgresCapturer::drop_statements(const Home& home, const std::string& capture) {
   const std::string function = postgres::function_name(home, capture);
   if (connection_.value(fmt("SELECT to_regprocedure({})", quote_text(function))).empty()) return {};
-  // This finds the triggers also on a table that was renamed.
-  return {fmt("DROP FUNCTION {} CASCADE", function)};
+  return undo_statements(home, {capture});
 }
 
 }  // namespace spile

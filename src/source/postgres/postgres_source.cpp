@@ -1,7 +1,7 @@
 #include "source/postgres/postgres_source.h"
 
+#include "driver/postgres.h"
 #include "driver/postgres_catalog.h"
-#include "driver/postgres_copy.h"
 #include "source/postgres/postgres_sql.h"
 
 namespace spile {
@@ -16,8 +16,9 @@ constexpr const char* in_index_order = "SET LOCAL enable_sort = off; SET LOCAL e
 
 }  // namespace
 
-PostgresSource::PostgresSource(const Endpoint& endpoint, const Cancellation& cancellation)
-    : connection_(endpoint, cancellation), capturer_(connection_, cancellation) {
+PostgresSource::PostgresSource(std::unique_ptr<Client> client, const Cancellation& cancellation)
+    : client_(std::move(client)), connection_(*client_), capturer_(connection_, cancellation) {
+  set_up_postgres(connection_);
   // The user's --threads is the limit of what Spile takes from the source.
   connection_.execute("SET max_parallel_workers_per_gather = 0");
 }
@@ -63,13 +64,15 @@ Table PostgresSource::describe(const ObjectName& name) {
   return table;
 }
 
-Rows PostgresSource::query_in_index_order(const std::string& sql) { return connection_.query(in_index_order + sql); }
+Strings PostgresSource::nth_key(const Table& table, const std::string& query, std::int64_t before) {
+  return first_row(connection_.query(in_index_order + nth_key_sql(table, query, before, "format('%L', {value})")));
+}
 
 std::unique_ptr<RowReader> PostgresSource::read(const Selection& selection, const std::string& range) {
   const std::string values = join(selection.columns, ", ", [](const Column& column) {
     return postgres::readable(column, quote_name(column.name));
   });
-  return copy_from_postgres(connection_, range_query(selection, values, range), selection.columns, in_index_order);
+  return connection_.read(range_query(selection, values, range), selection.columns, in_index_order);
 }
 
 }  // namespace spile

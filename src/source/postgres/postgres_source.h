@@ -1,6 +1,6 @@
 #pragma once
 
-#include "driver/postgres.h"
+#include "driver/client.h"
 #include "source/postgres/postgres_capturer.h"
 #include "source/sql_source.h"
 
@@ -8,7 +8,7 @@ namespace spile {
 
 class PostgresSource final : public SqlSource {
  public:
-  PostgresSource(const Endpoint& endpoint, const Cancellation& cancellation);
+  PostgresSource(std::unique_ptr<Client> client, const Cancellation& cancellation);
 
   std::vector<ObjectInfo> objects(const std::string& pattern) override;
   Table describe(const ObjectName& name) override;
@@ -17,12 +17,10 @@ class PostgresSource final : public SqlSource {
   Capturer& capturer() override { return capturer_; }
 
  private:
-  [[nodiscard]] std::string literal_of(const std::string& column) const override {
-    return fmt("format('%L', {})", column);
-  }
-  Rows query_in_index_order(const std::string& sql) override;
+  Strings nth_key(const Table& table, const std::string& query, std::int64_t before) override;
 
-  Postgres connection_;
+  std::unique_ptr<Client> client_;
+  Client& connection_;
   PostgresCapturer capturer_;
 };
 

@@ -50,6 +50,17 @@ std::vector<LoggedKey> logged_key(const Table& table) {
   return key;
 }
 
+/// Whether the log says what happened to a key, and in which order.
+bool logs_operations(const CaptureSpec& capture) { return capture.row_images || !capture.archiving_users.empty(); }
+
+std::string delete_operation(const CaptureSpec& capture) {
+  if (capture.archiving_users.empty()) return "'D'";
+  return fmt(
+      "CASE WHEN TG_OP = 'DELETE' AND (session_user IN ({0}) OR current_setting('spile.user', true) IN ({0})) "
+      "THEN 'M' ELSE 'D' END",
+      join(capture.archiving_users, ", ", quote_text));
+}
+
 }  // namespace
 
 std::string shape_sql(const std::string& oid) {
@@ -71,11 +82,12 @@ std::string function_name(const Home& home, const std::string& capture) {
 
 std::string function_body(const Home& home, const CaptureSpec& capture) {
   const std::vector<LoggedKey> key = logged_key(capture.table);
-  const auto record = [&](std::string_view row, char operation) {
+  const auto record = [&](std::string_view row, std::string_view operation) {
     std::string values = join(key, ", ", [&](const LoggedKey& part) { return part.of(row); });
     // An image in JSON survives changes to the columns. The place in the write-ahead log orders the changes of a key;
     // a sequence would do that too, but would change what lastval() tells the writer.
-    if (capture.row_images) values += fmt(", '{}', pg_current_wal_insert_lsn() - '0/0', to_json({})", operation, row);
+    if (logs_operations(capture)) values += fmt(", {}, pg_current_wal_insert_lsn() - '0/0'", operation);
+    if (capture.row_images) values += fmt(", to_json({})", row);
     return fmt("INSERT INTO {} VALUES ({});", home.log(capture.name).quoted(), values);
   };
   const std::string same_key = join(key, " AND ", [](const LoggedKey& part) {
@@ -91,13 +103,14 @@ BEGIN
   END IF;
   RETURN NULL;
 END)",
-             same_key, record("NEW", 'U'), record("OLD", 'D'), record("NEW", 'I'));
+             same_key, record("NEW", "'U'"), record("OLD", delete_operation(capture)), record("NEW", "'I'"));
 }
 
 std::string log_columns(const CaptureSpec& capture) {
   const auto definition = [](const LoggedKey& part) { return part.log_column + " " + part.log_type(); };
   return join(logged_key(capture.table), ", ", definition) +
-         (capture.row_images ? ", operation text, sequence bigint, image json" : "");
+         (logs_operations(capture) ? ", operation text, sequence bigint" : "") +
+         (capture.row_images ? ", image json" : "");
 }
 
 std::string changes_query(const Home& home, const CaptureSpec& capture, const Columns& columns, bool scans_table) {
@@ -105,7 +118,7 @@ std::string changes_query(const Home& home, const CaptureSpec& capture, const Co
   const std::string keys = join(key, ", ", &LoggedKey::log_column);
   const std::string log = home.log(capture.name).quoted();
   const std::string entries =
-      capture.row_images
+      logs_operations(capture)
           ? fmt("SELECT *, row_number() OVER (PARTITION BY {} ORDER BY sequence DESC) = 1 AS latest FROM {}", keys, log)
           : fmt("SELECT {0}, 'U'::text AS operation, 0 AS sequence, true AS latest FROM {1} GROUP BY {0}{2}", keys, log,
                 scans_table ? "" : " ORDER BY " + keys);
@@ -129,7 +142,8 @@ std::string changes_query(const Home& home, const CaptureSpec& capture, const Co
     const std::string lookup = scans_table ? fmt("({}) t ON {}", table, same_key)
                                            : fmt("LATERAL ({} WHERE {} OFFSET 0) t ON true", table, same_key);
     return fmt(
-        "SELECT {}, CASE WHEN t.spile_present IS NULL THEN 'D' WHEN l.operation = 'I' THEN 'I' ELSE 'U' END, "
+        "SELECT {}, CASE WHEN t.spile_present IS NULL THEN CASE l.operation WHEN 'M' THEN 'M' ELSE 'D' END "
+        "WHEN l.operation = 'I' THEN 'I' ELSE 'U' END, "
         "l.sequence, true FROM l LEFT JOIN {} WHERE l.latest AND {}",
         values, lookup, which);
   };

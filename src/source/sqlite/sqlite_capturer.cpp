@@ -100,7 +100,7 @@ class SqliteCapturer::SqliteDrain final : public Drain {
           fmt("DELETE FROM {} WHERE sequence <= {}", log, connection_.integer("SELECT max(sequence) FROM " + log)));
     }
     snapshot_.commit();
-    Transaction change(connection_, capturer_.begin_change());
+    Transaction change(connection_, "BEGIN IMMEDIATE");
     capturer_.move_marker(home_, from, to);
     for (const std::string& removal : removals) connection_.execute(removal);
     change.commit();
@@ -228,6 +228,23 @@ Strings SqliteCapturer::drop_statements(const Home& /*home*/, const std::string&
     statements.push_back("DROP TRIGGER " + quote_name(row[0]));
   }
   return statements;
+}
+
+Strings SqliteCapturer::undo_statements(const Home& home, const CaptureSpec& capture) {
+  Strings statements;
+  for (const std::string& made : triggers(home, capture)) statements.push_back("DROP TRIGGER " + split(made, ' ')[2]);
+  return statements;
+}
+
+Strings SqliteCapturer::grant_statements(const Home& /*home*/, const ObjectName& /*table*/,
+                                         const std::string& /*user*/) {
+  return {};
+}
+
+std::vector<Finding> SqliteCapturer::examine(const Table& /*table*/) {
+  return {{"driver", true, "SQLite " + connection_.value("SELECT sqlite_version()")},
+          {"isolation", true,
+           "a drain reads one snapshot; the journal mode is " + connection_.value("PRAGMA journal_mode")}};
 }
 
 CaptureState SqliteCapturer::state_of(const Home& home, const CaptureSpec& capture) {

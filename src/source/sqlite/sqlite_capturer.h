@@ -23,6 +23,8 @@ class SqliteCapturer final : public Capturer {
       : Capturer(connection, cancellation), connection_(connection) {}
 
   void check(const Table& table) override;
+  std::vector<Finding> examine(const Table& table) override;
+  Strings grant_statements(const Home& home, const ObjectName& table, const std::string& user) override;
   std::vector<Home> homes() override;
   std::unique_ptr<Drain> begin_drain(const Home& home, const std::vector<CaptureSpec>& captures) override;
   bool has_triggers(const Home& home, const std::string& capture) override;
@@ -32,8 +34,9 @@ class SqliteCapturer final : public Capturer {
 
   Strings create_statements(const Home& home, const CaptureSpec& capture) override;
   Strings drop_statements(const Home& home, const std::string& capture) override;
-  [[nodiscard]] std::string begin_change() const override { return "BEGIN IMMEDIATE"; }
-  [[nodiscard]] std::string lock_clause() const override { return {}; }
+  Strings undo_statements(const Home& home, const CaptureSpec& capture) override;
+  void change(const std::function<Strings()>& statements) override { change_at_once("BEGIN IMMEDIATE", statements); }
+  void wait_for_marker(const Home& /*home*/) override {}
   bool exists(const ObjectName& table) override;
 
   /// Exactly as SQLite keeps their text.

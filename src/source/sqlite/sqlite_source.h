@@ -18,7 +18,9 @@ class SqliteSource final : public SqlSource {
   Capturer& capturer() override { return capturer_; }
 
  private:
-  [[nodiscard]] std::string literal_of(const std::string& column) const override { return fmt("quote({})", column); }
+  Strings nth_key(const Table& table, const std::string& query, std::int64_t before) override {
+    return first_row(connection_.query(nth_key_sql(table, query, before, "quote({value})")));
+  }
 
   Sqlite connection_;
   SqliteCapturer capturer_;

@@ -2,7 +2,6 @@
 
 #include "base/duck_bridge.h"
 #include "driver/postgres_catalog.h"
-#include "driver/postgres_copy.h"
 
 namespace spile {
 namespace {
@@ -52,8 +51,7 @@ std::vector<ObjectName> PostgresTarget::tables_like(const ObjectName& name) {
     if (is_true(row[1])) {
       tables.push_back({name.schema, row[0]});
     } else if (row[0] == name.name) {
-      throw Error(fmt("{} exists in the target and is not a table", name.display()),
-                  "choose another name with --table");
+      throw table_name_is_taken(name);
     }
   }
   return tables;
@@ -119,7 +117,7 @@ std::string PostgresTarget::storage_identity(const ObjectName& table) {
 }
 
 std::int64_t PostgresTarget::insert(const std::string& table, const Columns& columns, const std::string& rows) {
-  return copy_into_postgres(connection_, table, columns, duckdb_, rows);
+  return connection_.insert(table, columns, duckdb_, rows);
 }
 
 std::string PostgresTarget::in_index_order(const std::string& keys, const Layout& layout) const {
@@ -163,8 +161,7 @@ void PostgresTarget::finish_stage(const ObjectName& stage, const Write& write) {
 
 void PostgresTarget::read(const ObjectName& table, const Columns& columns,
                           const std::function<void(const std::string&)>& consume) {
-  const auto reader =
-      copy_from_postgres(connection_, fmt("SELECT {} FROM {}", name_list(columns), table.quoted()), columns);
+  const auto reader = connection_.read(fmt("SELECT {} FROM {}", name_list(columns), table.quoted()), columns, {});
   const duck::Input input(*reader);
   consume("FROM " + input.relation());
 }

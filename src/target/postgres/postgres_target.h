@@ -7,8 +7,10 @@ namespace spile {
 
 class PostgresTarget final : public SqlTarget {
  public:
-  PostgresTarget(const Endpoint& endpoint, duck::Database& database, const Cancellation& cancellation)
-      : connection_(endpoint, cancellation), duckdb_(database, cancellation) {}
+  PostgresTarget(std::unique_ptr<Client> client, duck::Database& database, const Cancellation& cancellation)
+      : client_(std::move(client)), connection_(*client_), duckdb_(database, cancellation) {
+    set_up_postgres(connection_);
+  }
 
   [[nodiscard]] Type column_type(const Type& type) const override { return type; }
   [[nodiscard]] bool refuses_zero_character() const override { return true; }
@@ -39,7 +41,8 @@ class PostgresTarget final : public SqlTarget {
   void analyze(const std::string& table) override;
   void finish_stage(const ObjectName& stage, const Write& write) override;
 
-  Postgres connection_;
+  std::unique_ptr<Client> client_;
+  Client& connection_;
   duck::Connection duckdb_;
 };
 

@@ -37,12 +37,11 @@ std::vector<NativeType> ase_types() {
           {"smalldatetime", {Kind::timestamp}, {}, true}};
 }
 
-constexpr Catalog ase_catalog = {
-    .default_schema = "SELECT user_name()",
-    .objects = R"(
+constexpr Catalog ase_catalog = {.default_schema = "SELECT user_name()",
+                                 .objects = R"(
 SELECT user_name(uid) o_schema, name o_name, CASE type WHEN 'U' THEN 'table' ELSE 'view' END o_kind, '' o_text
 FROM sysobjects WHERE type IN ('U', 'V'))",
-    .columns = R"(
+                                 .columns = R"(
 SELECT c.name, CASE WHEN y.usertype < 100 THEN y.name ELSE
     (SELECT min(b.name) FROM systypes b WHERE b.type = y.type AND b.usertype < 100) END,
   CASE WHEN y.name IN ('unichar', 'univarchar') THEN c.length / 2 ELSE isnull(convert(int, c.prec), c.length) END,
@@ -50,28 +49,28 @@ SELECT c.name, CASE WHEN y.usertype < 100 THEN y.name ELSE
   CASE WHEN c.computedcol IS NOT NULL OR c.status & 128 <> 0 THEN 'G' WHEN c.cdefault <> 0 THEN 'D' END
 FROM syscolumns c JOIN systypes y ON y.usertype = c.usertype JOIN sysobjects o ON o.id = c.id
 WHERE o.uid = user_id({schema}) AND o.name = {name} AND o.type = 'U' ORDER BY c.colid)",
-    .indexes = R"(
+                                 .indexes = R"(
 SELECT i.name, CASE WHEN i.status & 2048 <> 0 THEN 'P' WHEN i.status & 2 <> 0 THEN 'U' ELSE 'D' END,
   index_col(o.name, i.indid, v.number, o.uid)
 FROM sysobjects o, sysindexes i, master.dbo.spt_values v
 WHERE o.uid = user_id({schema}) AND o.name = {name} AND i.id = o.id AND i.indid BETWEEN 1 AND 254
   AND v.type = 'P' AND v.number BETWEEN 1 AND 31 AND index_col(o.name, i.indid, v.number, o.uid) IS NOT NULL
 ORDER BY i.indid, v.number)",
-    .triggers = R"(
+                                 .triggers = R"(
 SELECT user_name(g.uid), g.name, o.name, 1 - sign(isnull(k.status, 0) & 1024), g.id, x.text
 FROM sysobjects g JOIN sysobjects o ON o.id = g.deltrig JOIN syscomments x ON x.id = g.id
 LEFT JOIN sysconstraints k ON k.constrid = g.id
 WHERE g.type = 'TR' AND o.uid = user_id({schema}) AND g.name LIKE {trigger} ORDER BY g.name, x.colid2, x.colid)",
-    .storage = R"(
+                                 .storage = R"(
 SELECT o.id, count(*) FROM sysobjects o JOIN syspartitions p ON p.id = o.id AND p.indid < 2
 WHERE o.uid = user_id({schema}) AND o.name = {name} GROUP BY o.id)",
-    .obstacles = R"(
+                                 .obstacles = R"(
 SELECT 'before version 16, a new trigger silently replaces the one that a table has', 'upgrade the server'
 WHERE @@version_number < 16000
 UNION ALL
 SELECT 'only its owner can make triggers whose log every writer may fill', 'connect as the owner of the table'
 WHERE user_name() <> {schema})",
-    .referrers = R"(
+                                 .referrers = R"(
 SELECT object_name(r.tableid) FROM sysreferences r JOIN sysobjects o ON o.id = r.reftabid
 WHERE o.uid = user_id({schema}) AND o.name = {name})"};
 
@@ -111,7 +110,6 @@ const Dialect& ase() {
                  .flag_type = "smallint",
                  .yes = "1",
                  .no = "0",
-                 .timestamp = "CONVERT(bigdatetime, {text})",
                  .table_options = " LOCK DATAROWS",
                  .rename_table = "EXEC sp_rename {table_text}, {name_text}",
                  .add_column = "ALTER TABLE {table} ADD {column} {type} NULL",
@@ -119,7 +117,8 @@ const Dialect& ase() {
                  .has_comments = false,
                  .unless_present = "",
                  .delete_matching = "DELETE {table} FROM {table} t, {other} r WHERE {only} AND {match}",
-                 .update_matching = "UPDATE {table} SET {assignments} FROM {table} t, {other} r WHERE {only} AND {match}"},
+                 .update_matching =
+                     "UPDATE {table} SET {assignments} FROM {table} t, {other} r WHERE {only} AND {match}"},
       .types = ase_types(),
       .binary_key_type = "varbinary(255)",
       .nullable = " NULL",

@@ -101,7 +101,6 @@ const Dialect& maxdb() {
                  .flag_type = "SMALLINT",
                  .yes = "1",
                  .no = "0",
-                 .timestamp = "{text}",
                  .rename_table = "RENAME TABLE {table} TO {name}",
                  .add_column = "ALTER TABLE {table} ADD ({column} {type})",
                  .widen_column = "ALTER TABLE {table} MODIFY ({column} {type})",

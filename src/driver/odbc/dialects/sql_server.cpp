@@ -72,29 +72,28 @@ WHERE p.target_object_id = OBJECT_ID({quoted}) AND p.predicate_type = 0 AND s.is
         "SELECT OBJECT_NAME(parent_object_id) FROM sys.foreign_keys WHERE referenced_object_id = OBJECT_ID({quoted})"};
 
 Capture sql_server_capture() {
-  return {
-      .triggers = transact_sql_triggers("CREATE TRIGGER {trigger} ON {table} WITH EXECUTE AS SELF AFTER INSERT AS",
-                                        "CREATE TRIGGER {trigger} ON {table} WITH EXECUTE AS SELF AFTER UPDATE AS",
-                                        "CREATE TRIGGER {trigger} ON {table} WITH EXECUTE AS SELF AFTER DELETE AS"),
-      .old_row = "o.",
-      .new_row = "n.",
-      .users = {"ORIGINAL_LOGIN()", "CAST(SESSION_CONTEXT(N'spile_user') AS nvarchar(128))"},
-      .hidden_types = {"text", "ntext", "image"},
-      // An IDENTITY column here would change the writer's @@IDENTITY.
-      .id_column = "bigint NOT NULL DEFAULT (NEXT VALUE FOR {sequence})",
-      .create_sequence = "CREATE SEQUENCE {sequence} AS bigint START WITH 1 CACHE 1000",
-      .find_sequence = "SELECT 1 FROM sys.sequences WHERE object_id = OBJECT_ID({quoted})",
-      .begin_snapshot = "SET TRANSACTION ISOLATION LEVEL SNAPSHOT",
-      .has_snapshots = "SELECT snapshot_isolation_state FROM sys.databases WHERE database_id = DB_ID()",
-      .skip_locked_table = " WITH (READPAST, READCOMMITTEDLOCK)",
-      .delete_ids = "DELETE FROM {log} WITH (ROWLOCK, READPAST, READCOMMITTEDLOCK) WHERE \"id\" IN ({ids})",
-      .grants = {"GRANT SELECT, ALTER, VIEW DEFINITION ON {table} TO {user}", "GRANT CREATE TABLE TO {user}",
-                 "GRANT ALTER, SELECT, INSERT, UPDATE, DELETE, REFERENCES ON SCHEMA::{home_schema} TO {user}"},
-      .privileges = R"(
+  return {.triggers = transact_sql_triggers("CREATE TRIGGER {trigger} ON {table} WITH EXECUTE AS SELF AFTER INSERT AS",
+                                            "CREATE TRIGGER {trigger} ON {table} WITH EXECUTE AS SELF AFTER UPDATE AS",
+                                            "CREATE TRIGGER {trigger} ON {table} WITH EXECUTE AS SELF AFTER DELETE AS"),
+          .old_row = "o.",
+          .new_row = "n.",
+          .users = {"ORIGINAL_LOGIN()", "CAST(SESSION_CONTEXT(N'spile_user') AS nvarchar(128))"},
+          .hidden_types = {"text", "ntext", "image"},
+          // An IDENTITY column here would change the writer's @@IDENTITY.
+          .id_column = "bigint NOT NULL DEFAULT (NEXT VALUE FOR {sequence})",
+          .create_sequence = "CREATE SEQUENCE {sequence} AS bigint START WITH 1 CACHE 1000",
+          .find_sequence = "SELECT 1 FROM sys.sequences WHERE object_id = OBJECT_ID({quoted})",
+          .begin_snapshot = "SET TRANSACTION ISOLATION LEVEL SNAPSHOT",
+          .has_snapshots = "SELECT snapshot_isolation_state FROM sys.databases WHERE database_id = DB_ID()",
+          .skip_locked_table = " WITH (READPAST, READCOMMITTEDLOCK)",
+          .delete_ids = "DELETE FROM {log} WITH (ROWLOCK, READPAST, READCOMMITTEDLOCK) WHERE \"id\" IN ({ids})",
+          .grants = {"GRANT SELECT, ALTER, VIEW DEFINITION ON {table} TO {user}", "GRANT CREATE TABLE TO {user}",
+                     "GRANT ALTER, SELECT, INSERT, UPDATE, DELETE, REFERENCES ON SCHEMA::{home_schema} TO {user}"},
+          .privileges = R"(
 SELECT 'ALTER on the table', HAS_PERMS_BY_NAME({quoted}, 'OBJECT', 'ALTER')
 UNION ALL SELECT 'VIEW DEFINITION on the table', HAS_PERMS_BY_NAME({quoted}, 'OBJECT', 'VIEW DEFINITION')
 UNION ALL SELECT 'CREATE TABLE', HAS_PERMS_BY_NAME(QUOTENAME(DB_NAME()), 'DATABASE', 'CREATE TABLE'))",
-      .script_statement = "{statement}\nGO\n"};
+          .script_statement = "{statement}\nGO\n"};
 }
 
 }  // namespace
@@ -117,7 +116,6 @@ const Dialect& sql_server() {
                  .flag_type = "smallint",
                  .yes = "1",
                  .no = "0",
-                 .timestamp = "CAST({text} AS datetime2)",
                  .rename_table = "EXEC sp_rename {table_text}, {name_text}",
                  .add_column = "ALTER TABLE {table} ADD {column} {type} NULL",
                  .widen_column = "ALTER TABLE {table} ALTER COLUMN {column} {type}{not_null}",
