@@ -57,6 +57,13 @@ add_executable(spile src/main.cpp)
 set_target_properties(spile PROPERTIES BUILD_RPATH ${CMAKE_PREFIX_PATH}/lib)
 target_link_libraries(spile PRIVATE frontend)
 
+# What the ODBC tests need beside the program.
+add_library(relay_driver MODULE tests/tools/relay_driver.cpp)
+target_link_libraries(relay_driver PRIVATE nlohmann_json::nlohmann_json)
+add_executable(capturer_probe tests/tools/capturer_probe.cpp)
+set_target_properties(capturer_probe PROPERTIES BUILD_RPATH ${CMAKE_PREFIX_PATH}/lib)
+target_link_libraries(capturer_probe PRIVATE source)
+
 # tests/fuzz/NAME.cpp, over one layer; its seeds are in tests/fuzz/NAME/.
 function(fuzzer name layer)
   add_executable(${name} tests/fuzz/${name}.cpp)

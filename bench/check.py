@@ -1,5 +1,7 @@
 """Compares a copy of the table with its source, by the row count and a checksum of every value."""
 
+import itertools
+
 from bench.databases import TABLE, DuckDb, Postgres
 from bench.errors import BenchmarkError
 
@@ -33,7 +35,9 @@ def check_copy(source: Postgres, copy: Postgres | DuckDb) -> None:
 
 
 def _summary(database: Postgres | DuckDb, values: list[str]) -> str:
-    digest = f"left(md5(concat_ws('|', {', '.join(values)})), 15)"
+    # A function in PostgreSQL takes at most 100 arguments.
+    groups = [f"concat_ws('|', {', '.join(group)})" for group in itertools.batched(values, 50)]
+    digest = f"left(md5(concat_ws('|', {', '.join(groups)})), 15)"
     number = f"('0x' || {digest})::bigint"
     [(rows, checksum)] = database.query(f'SELECT count(*), sum({number})::text FROM "{TABLE}"')
     return f"{rows:,} rows with checksum {checksum}"

@@ -44,6 +44,7 @@ class Database(ABC):
     """Methods take table and column names unquoted, and conditions and statements as SQL."""
 
     url: str
+    schema = "main"
     binary_type = "BLOB"
     text_key_type = "text"
     upsert_clause = "ON CONFLICT (id) DO UPDATE SET"
@@ -220,6 +221,7 @@ class DuckDatabase(FileDatabase):
 
 
 class PostgresDatabase(Source):
+    schema = "public"
     binary_type = "bytea"
 
     def __init__(self, server: PostgresServer, template: str = "template1") -> None:

@@ -11,7 +11,7 @@ import pymysql
 from tests.support.databases import PostgresDatabase, Source, literal, quoted
 from tests.support.mysql import MysqlServer
 from tests.support.postgres import SUPERUSER, PostgresServer
-from tests.support.waiting import TIMEOUT_SECONDS
+from tests.support.waiting import TIMEOUT_SECONDS, wait_for
 
 # Debian's odbc-postgresql. conda-forge's build does not go with its libpq.
 POSTGRES_DRIVER = next(Path("/usr/lib").glob("*/odbc/psqlodbcw.so"), None)
@@ -42,7 +42,7 @@ class MysqlDatabase(Source):
 
     def __init__(self, server: MysqlServer) -> None:
         self.server = server
-        self.name = f"test_{next(_serial_numbers)}"
+        self.name = self.schema = f"test_{next(_serial_numbers)}"
         self.url = "odbc:" + server.connection_string(self.name)
         self._copies: list[Self] = []
         self._administer(f"CREATE DATABASE {self.name} COLLATE utf8mb4_0900_ai_ci")
@@ -114,6 +114,10 @@ class MysqlDatabase(Source):
     def write_mark(self) -> str:
         kinds = "insert|update|delete|replace|create_(table|trigger)|drop|alter|truncate"
         return str(self.query(f"SHOW GLOBAL STATUS WHERE variable_name REGEXP '^Com_({kinds})'"))
+
+    def wait_for_blocked_statement(self) -> None:
+        waiting = "SELECT count(*) FROM information_schema.processlist WHERE state LIKE '%metadata lock'"
+        wait_for(lambda: self.value(waiting), "a statement to need a lock")
 
     def end_connections(self) -> None:
         with self._connect(None) as connection:

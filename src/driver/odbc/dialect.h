@@ -97,7 +97,7 @@ struct Capture {
   /// Without a snapshot, these keep a read of a log from waiting for writers: after its alias, and after the query.
   std::string_view skip_locked_table;
   std::string_view skip_locked_query;
-  /// Must not wait for other rows of the log.
+  /// Must not wait for other rows of the log. {ids} is a list; SELECT "id" FROM {listed} gives the same.
   std::string_view delete_ids = "DELETE FROM {log} WHERE \"id\" IN ({ids})";
 
   Patterns grants;  ///< With {user}, {table} and {home_schema}.

@@ -20,7 +20,8 @@ struct LogNames {
 
 /// The ids of log rows that are in a queue, until those rows are removed.
 inline ObjectName drained_table(const Home& home) { return {home.schema, home.prefix() + "_drained"}; }
-/// For each capture, whether a queue may have been given a row that the table still had, and how often it was emptied.
+/// For each capture, whether a queue may have been given a row that the table still had, and how often changes may have
+/// been missed.
 inline ObjectName fillings_table(const Home& home) { return {home.schema, home.prefix() + "_fillings"}; }
 
 struct TriggerSql {

@@ -11,15 +11,14 @@
 namespace spile {
 
 void OdbcCapturer::check(const Table& table) {
-  const std::string context = "cannot capture " + table.name.display();
-  const Rows obstacles = odbc::ask(connection_, dialect_.catalog.obstacles, table.name);
-  if (!obstacles.empty()) throw Error(obstacles[0][0], obstacles[0][1]).within(context);
+  if (const auto obstacle = odbc::obstacle_to(connection_, table.name)) throw Error(*obstacle);
   try {
     // Fails if the user may not read the table, or if a key column has no equality.
     connection_.query(
         fmt("SELECT DISTINCT {} FROM {} WHERE 1 = 0", name_list(table.key_columns()), table.name.quoted()));
   } catch (const Error& error) {
-    throw error.within(context, "grant SELECT on the table, or choose other columns with --key");
+    throw error.within("cannot capture " + table.name.display(),
+                       "grant SELECT on the table, or choose other columns with --key");
   }
 }
 
@@ -105,8 +104,7 @@ std::vector<Capturer::OwnTable> OdbcCapturer::own_tables(const Home& home) const
   std::vector<OwnTable> tables = {
       {odbc::drained_table(home),
        R"("capture" CHAR(12) NOT NULL, "id" {number} NOT NULL, PRIMARY KEY ("capture", "id"))"},
-      {odbc::fillings_table(home),
-       R"("capture" CHAR(12) NOT NULL PRIMARY KEY, "had_rows" {flag}, "emptied" {number})"}};
+      {odbc::fillings_table(home), R"("capture" CHAR(12) NOT NULL PRIMARY KEY, "had_rows" {flag}, "gaps" {number})"}};
   tables.append_range(Capturer::own_tables(home));
   return tables;
 }

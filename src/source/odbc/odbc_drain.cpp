@@ -20,7 +20,8 @@ constexpr std::int64_t listed_at_once = 20'000;
 /// Catalogs change the blanks and the quoting of a trigger's text.
 std::string squeezed(std::string text) {
   std::erase_if(text, [](unsigned char letter) {
-    return std::isspace(letter) != 0 || letter == '\'' || letter == '"' || letter == '\\' || letter >= 0x80 || letter == '?';
+    return std::isspace(letter) != 0 || letter == '\'' || letter == '"' || letter == '\\' || letter >= 0x80 ||
+           letter == '?';
   });
   return text;
 }
@@ -42,7 +43,7 @@ class OdbcDrain final : public Drain {
         fillings_(fillings_table(home_).quoted()) {
     if (!find_object(writer_, fillings_table(home_)).empty()) {
       remove_leftovers(captures);
-      for (const Strings& row : writer_.query(R"(SELECT "capture", "had_rows", "emptied" FROM )" + fillings_))
+      for (const Strings& row : writer_.query(R"(SELECT "capture", "had_rows", "gaps" FROM )" + fillings_))
         known_[row[0]] = {is_true(row[1]), to_integer(row[2])};
     }
     if (snapshots != nullptr)
@@ -84,7 +85,7 @@ class OdbcDrain final : public Drain {
  private:
   struct Filling {
     bool had_rows = true;
-    std::int64_t emptied = 0;
+    std::int64_t gaps = 0;
   };
 
   [[nodiscard]] LogSql sql_of(const CaptureSpec& capture) const {
@@ -97,12 +98,17 @@ class OdbcDrain final : public Drain {
     if (table.columns.empty()) return {missing_table(name)};
     CaptureState state{.shape = table.shape};
     const LogSql sql = sql_of(capture);
+    if (auto obstacle = obstacle_to(writer_, name)) {
+      count_gap(sql.names().tag, true);
+      return {std::move(obstacle)};
+    }
     const std::vector<CatalogTrigger> found = triggers_of(writer_, {name.schema}, sql.names().prefix);
     const std::vector<TriggerSql> wanted = sql.triggers();
     const auto is_there = [&](const TriggerSql& trigger) {
+      // MySQL's catalog garbles a name that has a quote in it.
+      const std::string body = trigger.body.contains(R"("")") ? "" : squeezed(trigger.body);
       return std::ranges::any_of(found, [&](const CatalogTrigger& each) {
-        return each.name == trigger.name && each.table == name.name && each.fires &&
-               squeezed(each.text).contains(squeezed(trigger.body));
+        return each.name == trigger.name && each.table == name.name && each.fires && squeezed(each.text).contains(body);
       });
     };
     state.intact = found.size() == wanted.size() && std::ranges::all_of(wanted, is_there) &&
@@ -110,17 +116,20 @@ class OdbcDrain final : public Drain {
     if (!state.intact || state.shape != capture.table.shape) return state;
 
     state.has_changes = !reader_.query(sql.select("1", "", 1)).empty();
-    Filling& filling = known_[sql.names().tag];
-    if (filling.had_rows && !has_unlogged_row(capture, sql)) {
-      filling = {false, filling.emptied + 1};
-      writer_.execute(fmt(R"(UPDATE {} SET "had_rows" = 0, "emptied" = {} WHERE "capture" = '{}')", fillings_,
-                          filling.emptied, sql.names().tag));
-    }
+    const Filling& filling = known_[sql.names().tag];
+    if (filling.had_rows && !has_unlogged_row(capture, sql)) count_gap(sql.names().tag, false);
     const auto cells = [](const Strings& row) { return join(row, " "); };
-    state.fingerprint = digest(fmt("{};{};{}", filling.emptied, join(found, ",", &CatalogTrigger::stamp),
+    state.fingerprint = digest(fmt("{};{};{}", filling.gaps, join(found, ",", &CatalogTrigger::stamp),
                                    join(ask(writer_, dialect_.catalog.storage, name), ",", cells)),
                                32);
     return state;
+  }
+
+  void count_gap(const std::string& tag, bool had_rows) {
+    if (!known_.contains(tag)) return;
+    known_[tag] = {had_rows, known_[tag].gaps + 1};
+    writer_.execute(fmt(R"(UPDATE {} SET "had_rows" = {:d}, "gaps" = {} WHERE "capture" = '{}')", fillings_, had_rows,
+                        known_[tag].gaps, tag));
   }
 
   /// Most catalogs keep no trace of a TRUNCATE. But every row that came after one has an insert in the log, so a row
@@ -176,9 +185,11 @@ class OdbcDrain final : public Drain {
       done = to_integer(rows.back()[0]);
       crash_point("drain.removing");
       const std::string ids = join(rows, ",", [](const Strings& row) { return std::to_string(to_integer(row[0])); });
+      const std::string batch = fmt(R"({} AND "id" <= {})", listed, done);
       Transaction transaction(writer_);
-      writer_.execute(fill(dialect_.capture.delete_ids, {{"log", names.log.quoted()}, {"ids", ids}}));
-      writer_.execute(fmt(R"(DELETE FROM {} AND "id" <= {})", listed, done));
+      writer_.execute(
+          fill(dialect_.capture.delete_ids, {{"log", names.log.quoted()}, {"ids", ids}, {"listed", batch}}));
+      writer_.execute("DELETE FROM " + batch);
       transaction.commit();
       if (std::ssize(rows) < removed_at_once) return;
     }

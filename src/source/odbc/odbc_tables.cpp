@@ -30,12 +30,15 @@ Table describe_table(Connection& connection, const ObjectName& name) {
     if (primary) table.primary_key = index.columns;
     definition += fmt("({}) {} {},", join(index.columns, ",", quote_name), index.unique, primary);
   }
-  // A changed shape is what makes the engine check the table again.
-  for (const Strings& obstacle : ask(connection, connection.dialect().catalog.obstacles, name))
-    definition += obstacle[0];
   table.key = table.primary_key;
   table.shape = digest(definition, 32);
   return table;
+}
+
+std::optional<Error> obstacle_to(Connection& connection, const ObjectName& table) {
+  const Rows rows = ask(connection, connection.dialect().catalog.obstacles, table);
+  if (rows.empty()) return std::nullopt;
+  return Error(fmt("cannot capture {}: {}", table.display(), rows[0][0]), rows[0][1]);
 }
 
 }  // namespace spile::odbc

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "base/schema.h"
@@ -13,5 +14,8 @@ Rows source_objects(Connection& connection, const std::string& condition);
 
 /// All but the description. It has no columns if there is no such table.
 Table describe_table(Connection& connection, const ObjectName& name);
+
+/// Why changes of the table would be missed, if there is a reason.
+std::optional<Error> obstacle_to(Connection& connection, const ObjectName& table);
 
 }  // namespace spile::odbc

@@ -49,30 +49,29 @@ std::vector<NativeType> mysql_types() {
           {"timestamp", {Kind::timestamptz, 0, 6}, "timestamp({scale})", true}};
 }
 
-constexpr Catalog mysql_catalog = {
-    .default_schema = "SELECT database()",
-    .objects = R"(
+constexpr Catalog mysql_catalog = {.default_schema = "SELECT database()",
+                                   .objects = R"(
 SELECT table_schema o_schema, table_name o_name, IF(table_type = 'BASE TABLE', 'table', 'view') o_kind,
   IF(table_type = 'BASE TABLE', table_comment, '') o_text
 FROM information_schema.tables)",
-    .columns = R"(
+                                   .columns = R"(
 SELECT column_name,
   CAST(CONCAT(data_type, IF(column_type LIKE '%int%unsigned%' AND data_type LIKE '%int', ' unsigned', '')) AS CHAR),
   COALESCE(character_maximum_length, numeric_precision), COALESCE(numeric_scale, datetime_precision),
   is_nullable = 'YES', CONCAT('COLLATE ', collation_name), CAST(column_comment AS CHAR), 0,
   CASE WHEN generation_expression <> '' THEN 'G' WHEN column_default IS NOT NULL OR extra <> '' THEN 'D' END
 FROM information_schema.columns WHERE table_schema = {schema} AND table_name = {name} ORDER BY ordinal_position)",
-    .indexes = R"(
+                                   .indexes = R"(
 SELECT index_name, CASE WHEN index_name = 'PRIMARY' THEN 'P' WHEN non_unique = 0 THEN 'U' ELSE 'D' END, column_name
 FROM information_schema.statistics WHERE table_schema = {schema} AND table_name = {name} AND index_type = 'BTREE'
 ORDER BY index_name, seq_in_index)",
-    .triggers = R"(
+                                   .triggers = R"(
 SELECT trigger_schema, trigger_name, event_object_table, 1, created, action_statement
 FROM information_schema.triggers WHERE trigger_schema = {schema} AND trigger_name LIKE {trigger} ORDER BY 2)",
-    .storage = R"(
+                                   .storage = R"(
 SELECT partition_name, subpartition_name FROM information_schema.partitions
 WHERE table_schema = {schema} AND table_name = {name} ORDER BY 1, 2)",
-    .obstacles = R"(
+                                   .obstacles = R"(
 SELECT CONCAT('its foreign key ', constraint_name, ' cascades, and MySQL fires no trigger for that'),
   'make the foreign key RESTRICT, and have the application change the rows'
 FROM information_schema.referential_constraints WHERE constraint_schema = {schema} AND table_name = {name}
@@ -80,7 +79,7 @@ FROM information_schema.referential_constraints WHERE constraint_schema = {schem
 UNION ALL
 SELECT CONCAT('its engine ', engine, ' has no transactions'), 'run ALTER TABLE ... ENGINE = InnoDB'
 FROM information_schema.tables WHERE table_schema = {schema} AND table_name = {name} AND engine <> 'InnoDB')",
-    .referrers = R"(
+                                   .referrers = R"(
 SELECT table_name FROM information_schema.referential_constraints
 WHERE unique_constraint_schema = {schema} AND referenced_table_name = {name})"};
 
@@ -100,7 +99,9 @@ END IF)"},
           .id_column = "bigint NOT NULL AUTO_INCREMENT",
           .log_type = mysql_log_type,
           .begin_snapshot = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ",
-          .delete_ids = "DELETE l FROM {log} l FORCE INDEX (PRIMARY) WHERE l.\"id\" IN ({ids})",
+          // With a list of ids, the server may still scan the index, and wait for each row that is not committed.
+          .delete_ids = R"(DELETE l FROM (SELECT "id" FROM {listed}) d STRAIGHT_JOIN {log} l FORCE INDEX (PRIMARY) )"
+                        R"(ON l."id" = d."id")",
           .grants = {"GRANT SELECT, TRIGGER ON {table} TO {user}",
                      "GRANT CREATE, DROP, SELECT, INSERT, UPDATE, DELETE ON {home_schema}.* TO {user}"},
           .privileges = R"(
@@ -139,7 +140,8 @@ const Dialect& mysql() {
                  .has_comments = false,
                  .unless_present = "",
                  .delete_matching = "DELETE t FROM {other} r STRAIGHT_JOIN {table} t ON {match} WHERE {only}",
-                 .update_matching = "UPDATE {other} r STRAIGHT_JOIN {table} t ON {match} SET {assignments} WHERE {only}",
+                 .update_matching =
+                     "UPDATE {other} r STRAIGHT_JOIN {table} t ON {match} SET {assignments} WHERE {only}",
                  .assigned_prefix = "t."},
       .types = mysql_types(),
       .text_collation = " COLLATE utf8mb4_0900_bin",

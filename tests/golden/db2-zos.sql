@@ -1,0 +1,343 @@
+-- ======== first load into a new table
+
+SELECT o_schema, o_name, o_kind, o_text FROM (SELECT CREATOR o_schema, NAME o_name,
+  CASE TYPE WHEN 'T' THEN 'table' WHEN 'V' THEN 'view' ELSE 'materialized view' END o_kind, REMARKS o_text
+FROM SYSIBM.SYSTABLES WHERE TYPE IN ('T', 'V', 'M') AND CREATOR NOT LIKE 'SYS%') o WHERE o_name LIKE 'spile_%_marker'
+--
+SELECT CURRENT SCHEMA FROM SYSIBM.SYSDUMMY1
+--
+SELECT o_schema, o_name, o_kind, o_text FROM (SELECT CREATOR o_schema, NAME o_name,
+  CASE TYPE WHEN 'T' THEN 'table' WHEN 'V' THEN 'view' ELSE 'materialized view' END o_kind, REMARKS o_text
+FROM SYSIBM.SYSTABLES WHERE TYPE IN ('T', 'V', 'M') AND CREATOR NOT LIKE 'SYS%') o WHERE upper(o_name) LIKE upper('/ABC/ITEMS') ESCAPE '!'
+--
+SELECT o_schema, o_name, o_kind, o_text FROM (SELECT CREATOR o_schema, NAME o_name,
+  CASE TYPE WHEN 'T' THEN 'table' WHEN 'V' THEN 'view' ELSE 'materialized view' END o_kind, REMARKS o_text
+FROM SYSIBM.SYSTABLES WHERE TYPE IN ('T', 'V', 'M') AND CREATOR NOT LIKE 'SYS%') o WHERE o_schema = 'SAP' AND o_name IN ('COPY', 'copy', 'COPY')
+--
+SELECT o_schema, o_name, o_kind, o_text FROM (SELECT CREATOR o_schema, NAME o_name,
+  CASE TYPE WHEN 'T' THEN 'table' WHEN 'V' THEN 'view' ELSE 'materialized view' END o_kind, REMARKS o_text
+FROM SYSIBM.SYSTABLES WHERE TYPE IN ('T', 'V', 'M') AND CREATOR NOT LIKE 'SYS%') o WHERE o_schema = 'SAP' AND o_name = '/ABC/ITEMS'
+--
+SELECT NAME,
+  CASE WHEN COLTYPE = 'CHAR' AND FOREIGNKEY = 'B' THEN 'CHARACTER BITS' WHEN COLTYPE = 'CHAR' THEN 'CHARACTER'
+    WHEN COLTYPE IN ('VARCHAR', 'LONGVAR') AND FOREIGNKEY = 'B' THEN 'VARCHAR BITS'
+    WHEN COLTYPE = 'LONGVAR' THEN 'VARCHAR' WHEN COLTYPE IN ('VARG', 'LONGVARG') THEN 'VARGRAPHIC'
+    WHEN COLTYPE = 'VARBIN' THEN 'VARBINARY' WHEN COLTYPE = 'TIMESTMP' THEN 'TIMESTAMP'
+    WHEN COLTYPE = 'FLOAT' AND LENGTH = 4 THEN 'REAL' WHEN COLTYPE = 'FLOAT' THEN 'DOUBLE' ELSE COLTYPE END,
+  LENGTH, CASE WHEN COLTYPE = 'TIMESTMP' AND LENGTH = 10 AND SCALE = 0 THEN 6 ELSE SCALE END,
+  CASE NULLS WHEN 'Y' THEN 1 ELSE 0 END, '', REMARKS, 0,
+  CASE WHEN "DEFAULT" IN ('A', 'E', 'I') THEN 'G' WHEN "DEFAULT" <> 'N' THEN 'D' END
+FROM SYSIBM.SYSCOLUMNS WHERE TBCREATOR = 'SAP' AND TBNAME = '/ABC/ITEMS' AND HIDDEN = 'N' ORDER BY COLNO
+--
+SELECT i.NAME, CASE i.UNIQUERULE WHEN 'P' THEN 'P' WHEN 'D' THEN 'D' ELSE 'U' END, k.COLNAME
+FROM SYSIBM.SYSINDEXES i JOIN SYSIBM.SYSKEYS k ON k.IXCREATOR = i.CREATOR AND k.IXNAME = i.NAME
+WHERE i.TBCREATOR = 'SAP' AND i.TBNAME = '/ABC/ITEMS' AND i.IX_EXTENSION_TYPE = ' ' AND k.ORDERING <> ' '
+ORDER BY i.NAME, k.COLSEQ
+--
+SELECT 'access control may hide some of its rows or values', 'deactivate row and column access control'
+FROM SYSIBM.SYSTABLES WHERE CREATOR = 'SAP' AND NAME = '/ABC/ITEMS' AND CONTROL <> ' '
+--
+SELECT DISTINCT "MANDT", "GUID" FROM "SAP"."/ABC/ITEMS" WHERE 1 = 0
+--
+CREATE TABLE "SAP"."_spile_positions" ("table_schema" VARCHAR(255) NOT NULL, "table_name" VARCHAR(255) NOT NULL, "format" bigint, "subscription_id" VARCHAR(255), "version" bigint, "token" VARCHAR(255), "row_count" bigint, "made_by_spile" SMALLINT, "storage" VARCHAR(255), "columns_digest" VARCHAR(255), PRIMARY KEY ("table_schema", "table_name")) CCSID UNICODE
+--
+CREATE TABLE "SAP"."_spile_chunks" ("stage" VARCHAR(255) NOT NULL, "chunk" bigint NOT NULL, "row_count" bigint, PRIMARY KEY ("stage", "chunk")) CCSID UNICODE
+--
+CREATE TABLE "SAP"."_spile_stage_ID" ("MANDT" VARGRAPHIC(3) NOT NULL, "GUID" VARBINARY(255) NOT NULL, "TXZ01" VARGRAPHIC(40), "NETWR" DECIMAL(13,2)) CCSID UNICODE
+--
+SELECT SCHEMA, NAME, TBNAME, 1, CREATEDTS, STATEMENT
+FROM SYSIBM.SYSTRIGGERS WHERE TBOWNER = 'SAP' AND NAME LIKE 'spile_WORKSPACE_abcitems_ID_%' ORDER BY NAME
+--
+SELECT 1 FROM SYSIBM.SYSSEQUENCES WHERE SCHEMA = 'SAP' AND NAME = 'spile_WORKSPACE_abcitems_ID_ids'
+--
+CREATE TABLE "SAP"."spile_WORKSPACE_drained" ("capture" CHAR(12) NOT NULL, "id" bigint NOT NULL, PRIMARY KEY ("capture", "id")) CCSID UNICODE
+--
+CREATE TABLE "SAP"."spile_WORKSPACE_fillings" ("capture" CHAR(12) NOT NULL PRIMARY KEY, "had_rows" SMALLINT, "gaps" bigint) CCSID UNICODE
+--
+CREATE TABLE "SAP"."spile_WORKSPACE_captures" ("name" VARCHAR(255) NOT NULL PRIMARY KEY, "table_schema" VARCHAR(255), "table_name" VARCHAR(255)) CCSID UNICODE
+--
+CREATE TABLE "SAP"."spile_WORKSPACE_marker" ("format" bigint, "source_id" VARCHAR(255), "version" bigint, "token" VARCHAR(255), "workspace_path" VARCHAR(255), "only_row" bigint NOT NULL PRIMARY KEY) CCSID UNICODE
+--
+INSERT INTO "SAP"."spile_WORKSPACE_marker" VALUES (1, 'c9970bd8', 0, 'ID', 'PATH', 1)
+--
+INSERT INTO "SAP"."spile_WORKSPACE_captures" VALUES ('spile_WORKSPACE_abcitems_ID', 'SAP', '/ABC/ITEMS')
+--
+CREATE SEQUENCE "SAP"."spile_WORKSPACE_abcitems_ID_ids" AS BIGINT CACHE 1000
+--
+CREATE TABLE "SAP"."spile_WORKSPACE_abcitems_ID_log" ("id" BIGINT NOT NULL, "key_1" VARGRAPHIC(22), "key_2" VARCHAR(48) FOR BIT DATA, "operation" CHAR(1) NOT NULL, PRIMARY KEY ("id")) CCSID UNICODE VOLATILE
+--
+INSERT INTO "SAP"."spile_WORKSPACE_fillings" VALUES ('ID', 1, 0)
+--
+CREATE TRIGGER "SAP"."spile_WORKSPACE_abcitems_ID_i13a" AFTER INSERT ON "SAP"."/ABC/ITEMS" REFERENCING NEW AS n FOR EACH ROW MODE DB2SQL
+INSERT INTO "SAP"."spile_WORKSPACE_abcitems_ID_log" ("id", "key_1", "key_2", "operation") VALUES (NEXT VALUE FOR "SAP"."spile_WORKSPACE_abcitems_ID_ids", n."MANDT", n."GUID", 'I')
+--
+CREATE TRIGGER "SAP"."spile_WORKSPACE_abcitems_ID_k13a" AFTER UPDATE ON "SAP"."/ABC/ITEMS" REFERENCING OLD AS o NEW AS n FOR EACH ROW MODE DB2SQL
+WHEN (CASE WHEN o."MANDT" = n."MANDT" AND HEX(o."MANDT") = HEX(n."MANDT") AND o."GUID" = n."GUID" THEN 1 ELSE 0 END = 0)
+INSERT INTO "SAP"."spile_WORKSPACE_abcitems_ID_log" ("id", "key_1", "key_2", "operation") VALUES (NEXT VALUE FOR "SAP"."spile_WORKSPACE_abcitems_ID_ids", o."MANDT", o."GUID", 'D')
+--
+CREATE TRIGGER "SAP"."spile_WORKSPACE_abcitems_ID_u13a" AFTER UPDATE ON "SAP"."/ABC/ITEMS" REFERENCING OLD AS o NEW AS n FOR EACH ROW MODE DB2SQL
+INSERT INTO "SAP"."spile_WORKSPACE_abcitems_ID_log" ("id", "key_1", "key_2", "operation") VALUES (NEXT VALUE FOR "SAP"."spile_WORKSPACE_abcitems_ID_ids", n."MANDT", n."GUID", CASE WHEN o."MANDT" = n."MANDT" AND HEX(o."MANDT") = HEX(n."MANDT") AND o."GUID" = n."GUID" THEN 'U' ELSE 'I' END)
+--
+CREATE TRIGGER "SAP"."spile_WORKSPACE_abcitems_ID_d13a" AFTER DELETE ON "SAP"."/ABC/ITEMS" REFERENCING OLD AS o FOR EACH ROW MODE DB2SQL
+INSERT INTO "SAP"."spile_WORKSPACE_abcitems_ID_log" ("id", "key_1", "key_2", "operation") VALUES (NEXT VALUE FOR "SAP"."spile_WORKSPACE_abcitems_ID_ids", o."MANDT", o."GUID", 'D')
+--
+SELECT 1 FROM "SAP"."spile_WORKSPACE_marker"
+--
+SELECT "format", "source_id", "version", "token", "workspace_path" FROM "SAP"."spile_WORKSPACE_marker"
+--
+SELECT DISTINCT "capture" FROM "SAP"."spile_WORKSPACE_drained"
+--
+SELECT "capture", "had_rows", "gaps" FROM "SAP"."spile_WORKSPACE_fillings"
+--
+SELECT 1 FROM "SAP"."spile_WORKSPACE_abcitems_ID_log" l FETCH FIRST 1 ROWS ONLY SKIP LOCKED DATA
+--
+SELECT COUNT_BIG(*) FROM "SAP"."spile_WORKSPACE_abcitems_ID_log" l WHERE l."operation" = 'I' SKIP LOCKED DATA
+--
+SELECT COUNT_BIG(*) FROM (SELECT 1 one FROM "SAP"."/ABC/ITEMS" FETCH FIRST 1 ROWS ONLY) s
+--
+SELECT t.CREATEDTS, MAX(s.LOADRLASTTIME)
+FROM SYSIBM.SYSTABLES t LEFT JOIN SYSIBM.SYSTABLESPACESTATS s ON s.DBNAME = t.DBNAME AND s.NAME = t.TSNAME
+WHERE t.CREATOR = 'SAP' AND t.NAME = '/ABC/ITEMS' GROUP BY t.CREATEDTS
+--
+SELECT "MANDT", "GUID" FROM "SAP"."/ABC/ITEMS" t WHERE 1 = 1 ORDER BY t."MANDT", t."GUID" OFFSET 2 ROWS FETCH NEXT 1 ROWS ONLY
+--
+SELECT "MANDT", "GUID" FROM "SAP"."/ABC/ITEMS" t WHERE "MANDT" >= '100' AND ("MANDT" > '100' OR "MANDT" = '100' AND "GUID" >= BX'0300') ORDER BY t."MANDT", t."GUID" OFFSET 2 ROWS FETCH NEXT 1 ROWS ONLY
+--
+SELECT "chunk", "row_count" FROM "SAP"."_spile_chunks" WHERE "stage" = 'ID'
+--
+SELECT COUNT_BIG(*) FROM "SAP"."_spile_stage_ID"
+--
+SELECT "MANDT", "GUID", "TXZ01", "NETWR" FROM "SAP"."/ABC/ITEMS" t WHERE "MANDT" <= '100' AND ("MANDT" < '100' OR "MANDT" = '100' AND "GUID" < BX'0300') ORDER BY t."MANDT", t."GUID"
+--
+INSERT INTO "SAP"."_spile_stage_ID" ("MANDT", "GUID", "TXZ01", "NETWR") VALUES (?, ?, ?, ?)
+--
+INSERT INTO "SAP"."_spile_chunks" VALUES ('ID', 0, 2)
+--
+SELECT "MANDT", "GUID", "TXZ01", "NETWR" FROM "SAP"."/ABC/ITEMS" t WHERE "MANDT" >= '100' AND ("MANDT" > '100' OR "MANDT" = '100' AND "GUID" >= BX'0300') AND "MANDT" <= '200' AND ("MANDT" < '200' OR "MANDT" = '200' AND "GUID" < BX'0500') ORDER BY t."MANDT", t."GUID"
+--
+SELECT "MANDT", "GUID", "TXZ01", "NETWR" FROM "SAP"."/ABC/ITEMS" t WHERE "MANDT" >= '200' AND ("MANDT" > '200' OR "MANDT" = '200' AND "GUID" >= BX'0500') ORDER BY t."MANDT", t."GUID"
+--
+SELECT "row_count" FROM "SAP"."_spile_chunks" WHERE "stage" = 'ID'
+--
+DELETE FROM "SAP"."_spile_chunks" WHERE "stage" = 'ID'
+--
+SELECT 1 FROM "SAP"."_spile_positions" WHERE "table_schema" = 'SAP' AND "table_name" = 'COPY'
+--
+INSERT INTO "SAP"."_spile_positions" VALUES ('SAP', 'COPY', 1, '-', 0, '-', 0, 1, '-', 'ID')
+--
+CREATE TABLE "SAP"."COPY" ("MANDT" VARGRAPHIC(3) NOT NULL, "GUID" VARBINARY(255) NOT NULL, "TXZ01" VARGRAPHIC(40), "NETWR" DECIMAL(13,2), PRIMARY KEY ("MANDT", "GUID")) CCSID UNICODE
+--
+INSERT INTO "SAP"."COPY" ("MANDT", "GUID", "TXZ01", "NETWR") SELECT "MANDT", "GUID", "TXZ01", "NETWR" FROM "SAP"."_spile_stage_ID"
+--
+UPDATE "SAP"."_spile_positions" SET "format" = 1, "subscription_id" = 'ID', "version" = 0, "token" = 'ID', "row_count" = 4, "made_by_spile" = 1, "storage" = 'drop ID', "columns_digest" = 'ID' WHERE "table_schema" = 'SAP' AND "table_name" = 'COPY' AND "token" = '-'
+--
+SELECT "storage" FROM "SAP"."_spile_positions" WHERE "table_schema" = 'SAP' AND "table_name" = 'COPY'
+--
+DROP TABLE "SAP"."_spile_stage_ID"
+--
+UPDATE "SAP"."_spile_positions" SET "storage" = '-' WHERE "table_schema" = 'SAP' AND "table_name" = 'COPY' AND "storage" = 'drop ID'
+--
+
+-- ======== first load into the user's table, with a filter
+
+SELECT TBNAME FROM SYSIBM.SYSRELS WHERE REFTBCREATOR = 'SAP' AND REFTBNAME = 'OWN'
+--
+SELECT 1 FROM "SAP"."OWN" FETCH FIRST 1 ROWS ONLY
+--
+SELECT "format", "subscription_id", "version", "token", "row_count", "made_by_spile", "storage", "columns_digest" FROM "SAP"."_spile_positions" WHERE "table_schema" = 'SAP' AND "table_name" = 'OWN'
+--
+DELETE FROM "SAP"."OWN" WHERE 1 = 0
+--
+CREATE TABLE "SAP"."_spile_stage_ID" ("MANDT" VARGRAPHIC(3) NOT NULL, "GUID" VARCHAR(16) FOR BIT DATA NOT NULL, "TXZ01" VARGRAPHIC(40), "NETWR" DECIMAL(13,2)) CCSID UNICODE
+--
+DELETE FROM "SAP"."OWN"
+--
+INSERT INTO "SAP"."OWN" ("MANDT", "GUID", "TXZ01", "NETWR") SELECT "MANDT", "GUID", "TXZ01", "NETWR" FROM "SAP"."_spile_stage_ID"
+--
+
+-- ======== delta
+
+SELECT 1 FROM "SAP"."COPY" FETCH FIRST 1 ROWS ONLY
+--
+SELECT MAX(l."id") FROM "SAP"."spile_WORKSPACE_abcitems_ID_log" l SKIP LOCKED DATA
+--
+SELECT l."id" FROM "SAP"."spile_WORKSPACE_abcitems_ID_log" l WHERE l."id" > -1 AND l."id" <= 9 ORDER BY l."id" FETCH FIRST 20000 ROWS ONLY SKIP LOCKED DATA
+--
+INSERT INTO "SAP"."spile_WORKSPACE_drained" ("capture", "id") VALUES (?, ?)
+--
+SELECT l."key_1", l."key_2", t."TXZ01", t."NETWR", CASE WHEN t."MANDT" IS NULL THEN CASE l."operation" WHEN 'M' THEN 'M' ELSE 'D' END WHEN l."operation" = 'I' THEN 'I' ELSE 'U' END, l."id", 1 FROM (SELECT MAX(l."id") "id" FROM "SAP"."spile_WORKSPACE_drained" d JOIN "SAP"."spile_WORKSPACE_abcitems_ID_log" l ON l."id" = d."id" AND d."capture" = 'ID' GROUP BY HEX(l."key_1"), l."key_2") g JOIN "SAP"."spile_WORKSPACE_abcitems_ID_log" l ON l."id" = g."id" LEFT JOIN "SAP"."/ABC/ITEMS" t ON t."MANDT" = l."key_1" AND HEX(t."MANDT") = HEX(l."key_1") AND t."GUID" = l."key_2"
+--
+UPDATE "SAP"."spile_WORKSPACE_marker" SET "source_id" = 'c9970bd8', "version" = 1, "token" = 'ID', "workspace_path" = 'PATH' WHERE "token" = 'ID'
+--
+SELECT "id" FROM "SAP"."spile_WORKSPACE_drained" WHERE "capture" = 'ID' AND "id" > -1 ORDER BY "id" FETCH FIRST 1000 ROWS ONLY
+--
+DELETE FROM "SAP"."spile_WORKSPACE_abcitems_ID_log" WHERE "id" IN (1,2,9)
+--
+DELETE FROM "SAP"."spile_WORKSPACE_drained" WHERE "capture" = 'ID' AND "id" > -1 AND "id" <= 9
+--
+CREATE TABLE "SAP"."_spile_keys_ID" ("MANDT" VARGRAPHIC(3) NOT NULL, "GUID" VARBINARY(255) NOT NULL, "spile_gone" SMALLINT, PRIMARY KEY ("MANDT", "GUID")) CCSID UNICODE
+--
+INSERT INTO "SAP"."_spile_keys_ID" ("MANDT", "GUID", "spile_gone") VALUES (?, ?, ?)
+--
+SELECT 1 FROM "SAP"."_spile_keys_ID" r WHERE r."spile_gone" = 1 FETCH FIRST 1 ROWS ONLY
+--
+DELETE FROM "SAP"."COPY" t WHERE EXISTS (SELECT 1 FROM "SAP"."_spile_keys_ID" r WHERE r."spile_gone" = 1 AND t."MANDT" = r."MANDT" AND HEX(t."MANDT") = HEX(r."MANDT") AND t."GUID" = r."GUID")
+--
+INSERT INTO "SAP"."COPY" ("MANDT", "GUID", "TXZ01", "NETWR") VALUES (?, ?, ?, ?)
+--
+DROP TABLE "SAP"."_spile_keys_ID"
+--
+
+-- ======== delta that updates in place
+
+CREATE TABLE "SAP"."_spile_keys_ID" ("MANDT" VARGRAPHIC(3) NOT NULL, "GUID" VARCHAR(16) FOR BIT DATA NOT NULL, "spile_gone" SMALLINT, PRIMARY KEY ("MANDT", "GUID")) CCSID UNICODE
+--
+DELETE FROM "SAP"."OWN" t WHERE EXISTS (SELECT 1 FROM "SAP"."_spile_keys_ID" r WHERE r."spile_gone" = 1 AND t."MANDT" = r."MANDT" AND HEX(t."MANDT") = HEX(r."MANDT") AND t."GUID" = r."GUID")
+--
+CREATE TABLE "SAP"."_spile_rows_ID" ("MANDT" VARGRAPHIC(3) NOT NULL, "GUID" VARCHAR(16) FOR BIT DATA NOT NULL, "TXZ01" VARGRAPHIC(40), "NETWR" DECIMAL(13,2), PRIMARY KEY ("MANDT", "GUID")) CCSID UNICODE
+--
+INSERT INTO "SAP"."_spile_rows_ID" ("MANDT", "GUID", "TXZ01", "NETWR") VALUES (?, ?, ?, ?)
+--
+MERGE INTO "SAP"."OWN" t USING "SAP"."_spile_rows_ID" r ON t."MANDT" = r."MANDT" AND HEX(t."MANDT") = HEX(r."MANDT") AND t."GUID" = r."GUID" WHEN MATCHED AND 1 = 1 THEN UPDATE SET "TXZ01" = r."TXZ01", "NETWR" = r."NETWR"
+--
+INSERT INTO "SAP"."OWN" ("MANDT", "GUID", "TXZ01", "NETWR") SELECT "MANDT", "GUID", "TXZ01", "NETWR" FROM "SAP"."_spile_rows_ID" r WHERE NOT EXISTS (SELECT 1 FROM "SAP"."OWN" t WHERE t."MANDT" = r."MANDT" AND HEX(t."MANDT") = HEX(r."MANDT") AND t."GUID" = r."GUID")
+--
+DROP TABLE "SAP"."_spile_rows_ID"
+--
+
+-- ======== verify and capture list
+
+SELECT "MANDT", "GUID", "TXZ01", "NETWR" FROM "SAP"."COPY"
+--
+SELECT "name", "table_schema", "table_name" FROM "SAP"."spile_WORKSPACE_captures" ORDER BY 2, 3
+--
+SELECT COUNT_BIG(*) FROM "SAP"."spile_WORKSPACE_abcitems_ID_log"
+--
+
+-- ======== a column is added and another widened
+
+SELECT "MANDT", "GUID", "TXZ01", "NETWR", "ADDED" FROM "SAP"."/ABC/ITEMS" t WHERE "MANDT" <= '100' AND ("MANDT" < '100' OR "MANDT" = '100' AND "GUID" < BX'0400') ORDER BY t."MANDT", t."GUID"
+--
+SELECT "MANDT", "GUID", "TXZ01", "NETWR", "ADDED" FROM "SAP"."/ABC/ITEMS" t WHERE "MANDT" >= '100' AND ("MANDT" > '100' OR "MANDT" = '100' AND "GUID" >= BX'0400') AND "MANDT" <= '200' AND ("MANDT" < '200' OR "MANDT" = '200' AND "GUID" < BX'0500') ORDER BY t."MANDT", t."GUID"
+--
+SELECT "MANDT", "GUID", "TXZ01", "NETWR", "ADDED" FROM "SAP"."/ABC/ITEMS" t WHERE "MANDT" >= '200' AND ("MANDT" > '200' OR "MANDT" = '200' AND "GUID" >= BX'0500') ORDER BY t."MANDT", t."GUID"
+--
+ALTER TABLE "SAP"."COPY" ADD COLUMN "ADDED" VARGRAPHIC(5)
+--
+ALTER TABLE "SAP"."COPY" ALTER COLUMN "TXZ01" SET DATA TYPE VARGRAPHIC(80)
+--
+DELETE FROM "SAP"."COPY" WHERE "MANDT" IS NULL OR "GUID" IS NULL
+--
+SELECT COUNT_BIG(*) FROM "SAP"."COPY"
+--
+
+-- ======== truncate
+
+UPDATE "SAP"."spile_WORKSPACE_fillings" SET "had_rows" = 0, "gaps" = 1 WHERE "capture" = 'ID'
+--
+SELECT "MANDT", "GUID", "TXZ01", "NETWR", "ADDED" FROM "SAP"."COPY"
+--
+SELECT "MANDT", "GUID", "TXZ01", "NETWR", "ADDED" FROM "SAP"."/ABC/ITEMS" t WHERE 1 = 1 ORDER BY t."MANDT", t."GUID"
+--
+
+-- ======== reload with other columns
+
+DELETE FROM "SAP"."COPY" WHERE 1 = 0
+--
+CREATE TABLE "SAP"."_spile_stage_ID" ("MANDT" VARGRAPHIC(3) NOT NULL, "GUID" VARBINARY(255) NOT NULL) CCSID UNICODE
+--
+SELECT "MANDT", "GUID" FROM "SAP"."/ABC/ITEMS" t WHERE 1 = 1 ORDER BY t."MANDT", t."GUID"
+--
+CREATE TABLE "SAP"."_spile_next_ID" ("MANDT" VARGRAPHIC(3) NOT NULL, "GUID" VARBINARY(255) NOT NULL, PRIMARY KEY ("MANDT", "GUID")) CCSID UNICODE
+--
+INSERT INTO "SAP"."_spile_next_ID" ("MANDT", "GUID") SELECT "MANDT", "GUID" FROM "SAP"."_spile_stage_ID"
+--
+DROP TABLE "SAP"."COPY"
+--
+RENAME TABLE "SAP"."_spile_next_ID" TO "COPY"
+--
+
+-- ======== drop
+
+DELETE FROM "SAP"."_spile_positions" WHERE "table_schema" = 'SAP' AND "table_name" = 'COPY' AND "subscription_id" = 'ID'
+--
+DROP TRIGGER "SAP"."spile_WORKSPACE_abcitems_ID_d13a"
+--
+DROP TRIGGER "SAP"."spile_WORKSPACE_abcitems_ID_i13a"
+--
+DROP TRIGGER "SAP"."spile_WORKSPACE_abcitems_ID_k13a"
+--
+DROP TRIGGER "SAP"."spile_WORKSPACE_abcitems_ID_u13a"
+--
+DROP TABLE "SAP"."spile_WORKSPACE_abcitems_ID_log"
+--
+DROP SEQUENCE "SAP"."spile_WORKSPACE_abcitems_ID_ids"
+--
+DELETE FROM "SAP"."spile_WORKSPACE_drained" WHERE "capture" = 'ID'
+--
+DELETE FROM "SAP"."spile_WORKSPACE_fillings" WHERE "capture" = 'ID'
+--
+DELETE FROM "SAP"."spile_WORKSPACE_captures" WHERE "name" = 'spile_WORKSPACE_abcitems_ID'
+--
+DROP TABLE "SAP"."spile_WORKSPACE_drained"
+--
+DROP TABLE "SAP"."spile_WORKSPACE_fillings"
+--
+DROP TABLE "SAP"."spile_WORKSPACE_captures"
+--
+DROP TABLE "SAP"."spile_WORKSPACE_marker"
+--
+
+-- ======== checks of the environment
+
+SELECT 1 FROM "SAP"."/ABC/ITEMS" WHERE 1 = 0
+--
+-- ok driver: Db2 for z/OS 03.80 through 03.80 03.80
+-- not ok isolation: there are no snapshots, so a drain may take part of a transaction and leave the rest to the next
+-- ok privileges: SELECT on the table
+
+-- ======== script for row images with an archiving user
+
+GRANT SELECT, TRIGGER ON TABLE "SAP"."/ABC/ITEMS" TO "SPILE";
+GRANT CREATETAB ON DATABASE DSNDB04 TO "SPILE";
+GRANT CREATEIN, DROPIN ON SCHEMA "SAP" TO "SPILE";
+GRANT SELECT ON TABLE SYSIBM.SYSTABLES, SYSIBM.SYSCOLUMNS, SYSIBM.SYSINDEXES, SYSIBM.SYSKEYS, SYSIBM.SYSTRIGGERS, SYSIBM.SYSSEQUENCES, SYSIBM.SYSTABLESPACESTATS TO "SPILE";
+CREATE TABLE "SAP"."spile_0123abcd_drained" ("capture" CHAR(12) NOT NULL, "id" bigint NOT NULL, PRIMARY KEY ("capture", "id")) CCSID UNICODE;
+CREATE TABLE "SAP"."spile_0123abcd_fillings" ("capture" CHAR(12) NOT NULL PRIMARY KEY, "had_rows" SMALLINT, "gaps" bigint) CCSID UNICODE;
+CREATE TABLE "SAP"."spile_0123abcd_captures" ("name" VARCHAR(255) NOT NULL PRIMARY KEY, "table_schema" VARCHAR(255), "table_name" VARCHAR(255)) CCSID UNICODE;
+CREATE TABLE "SAP"."spile_0123abcd_marker" ("format" bigint, "source_id" VARCHAR(255), "version" bigint, "token" VARCHAR(255), "workspace_path" VARCHAR(255), "only_row" bigint NOT NULL PRIMARY KEY) CCSID UNICODE;
+INSERT INTO "SAP"."spile_0123abcd_marker" VALUES (1, 'source', 0, 'token', '/workspace', 1);
+INSERT INTO "SAP"."spile_0123abcd_captures" VALUES ('spile_0123abcd_abcitems_3d2c03b7f0fd', 'SAP', '/ABC/ITEMS');
+CREATE SEQUENCE "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids" AS BIGINT CACHE 1000 ORDER;
+CREATE TABLE "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id" BIGINT NOT NULL, "key_1" VARGRAPHIC(22), "key_2" VARCHAR(48) FOR BIT DATA, "value_1" VARGRAPHIC(80), "value_2" DECIMAL(13,2), "value_3" VARGRAPHIC(5), "operation" CHAR(1) NOT NULL, PRIMARY KEY ("id")) CCSID UNICODE VOLATILE;
+INSERT INTO "SAP"."spile_0123abcd_fillings" VALUES ('3d2c03b7f0fd', 1, 0);
+CREATE TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_id64" AFTER INSERT ON "SAP"."/ABC/ITEMS" REFERENCING NEW AS n FOR EACH ROW MODE DB2SQL
+INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id", "key_1", "key_2", "value_1", "value_2", "value_3", "operation") VALUES (NEXT VALUE FOR "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids", n."MANDT", n."GUID", n."TXZ01", n."NETWR", n."ADDED", 'I');
+CREATE TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_kd64" AFTER UPDATE ON "SAP"."/ABC/ITEMS" REFERENCING OLD AS o NEW AS n FOR EACH ROW MODE DB2SQL
+WHEN (CASE WHEN o."MANDT" = n."MANDT" AND HEX(o."MANDT") = HEX(n."MANDT") AND o."GUID" = n."GUID" THEN 1 ELSE 0 END = 0)
+INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id", "key_1", "key_2", "value_1", "value_2", "value_3", "operation") VALUES (NEXT VALUE FOR "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids", o."MANDT", o."GUID", o."TXZ01", o."NETWR", o."ADDED", 'D');
+CREATE TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ud64" AFTER UPDATE ON "SAP"."/ABC/ITEMS" REFERENCING OLD AS o NEW AS n FOR EACH ROW MODE DB2SQL
+INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id", "key_1", "key_2", "value_1", "value_2", "value_3", "operation") VALUES (NEXT VALUE FOR "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids", n."MANDT", n."GUID", n."TXZ01", n."NETWR", n."ADDED", CASE WHEN o."MANDT" = n."MANDT" AND HEX(o."MANDT") = HEX(n."MANDT") AND o."GUID" = n."GUID" THEN 'U' ELSE 'I' END);
+CREATE TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_dd64" AFTER DELETE ON "SAP"."/ABC/ITEMS" REFERENCING OLD AS o FOR EACH ROW MODE DB2SQL
+INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id", "key_1", "key_2", "value_1", "value_2", "value_3", "operation") VALUES (NEXT VALUE FOR "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids", o."MANDT", o."GUID", o."TXZ01", o."NETWR", o."ADDED", CASE WHEN SESSION_USER IN ('ARCHIVER') OR CURRENT CLIENT_USERID IN ('ARCHIVER') THEN 'M' ELSE 'D' END);
+DROP TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_id64";
+DROP TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_kd64";
+DROP TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ud64";
+DROP TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_dd64";
+DROP TABLE "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log";
+DROP SEQUENCE "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids";
+DELETE FROM "SAP"."spile_0123abcd_drained" WHERE "capture" = '3d2c03b7f0fd';
+DELETE FROM "SAP"."spile_0123abcd_fillings" WHERE "capture" = '3d2c03b7f0fd';
+DELETE FROM "SAP"."spile_0123abcd_captures" WHERE "name" = 'spile_0123abcd_abcitems_3d2c03b7f0fd';
+DROP TABLE "SAP"."spile_0123abcd_drained";
+DROP TABLE "SAP"."spile_0123abcd_fillings";
+DROP TABLE "SAP"."spile_0123abcd_captures";
+DROP TABLE "SAP"."spile_0123abcd_marker";
+
+-- ======== drain of row images, in a snapshot where the server can have them
+
+SELECT l."key_1", l."key_2", CASE WHEN t."MANDT" IS NULL THEN CASE l."operation" WHEN 'M' THEN 'M' ELSE 'D' END WHEN l."operation" = 'I' THEN 'I' ELSE 'U' END, l."id", 1 FROM (SELECT MAX(l."id") "id" FROM "SAP"."spile_WORKSPACE_drained" d JOIN "SAP"."spile_WORKSPACE_abcitems_ID_log" l ON l."id" = d."id" AND d."capture" = 'ID' GROUP BY HEX(l."key_1"), l."key_2") g JOIN "SAP"."spile_WORKSPACE_abcitems_ID_log" l ON l."id" = g."id" LEFT JOIN "SAP"."/ABC/ITEMS" t ON t."MANDT" = l."key_1" AND HEX(t."MANDT") = HEX(l."key_1") AND t."GUID" = l."key_2"
+--
+SELECT l."key_1", l."key_2", l."operation", l."id", 0 FROM "SAP"."spile_WORKSPACE_drained" d JOIN "SAP"."spile_WORKSPACE_abcitems_ID_log" l ON l."id" = d."id" AND d."capture" = 'ID' LEFT JOIN (SELECT MAX(l."id") "id" FROM "SAP"."spile_WORKSPACE_drained" d JOIN "SAP"."spile_WORKSPACE_abcitems_ID_log" l ON l."id" = d."id" AND d."capture" = 'ID' GROUP BY HEX(l."key_1"), l."key_2") g ON g."id" = l."id" WHERE g."id" IS NULL
+--
+
