@@ -4,5 +4,6 @@ channels:
 dependencies:
   - pyodbc
   - turbodbc
+  - setuptools <81  # turbodbc imports its pkg_resources.
   - pyarrow
   - python-duckdb 1.5.1

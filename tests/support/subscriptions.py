@@ -22,7 +22,7 @@ class Subscriptions:
     def __init__(self, route: Route) -> None:
         self.route = route
         self.spile = route.spile
-        self.schema = "main" if route.target.url.startswith("duckdb") else "public"
+        self.schema = route.target.schema
         self.spile.json("connection", "add", "ERP", route.source.url)
         self.spile.json("connection", "add", "DWH", route.target.url)
 

@@ -118,7 +118,9 @@ std::string readable(const Dialect& dialect, const Column& column, const std::st
 DeclaredType declared_type(const Dialect& dialect, const Type& type) {
   for (const NativeType& native : dialect.types) {
     const bool has_length = native.spelling.contains("{length}");
-    if (native.read_only || native.type.padded || native.type.kind == Kind::number ||
+    // Floating decimals round, and MySQL's time stamps end in 2038.
+    if (native.read_only || native.type.kind == Kind::timestamptz || native.type.padded ||
+        native.type.kind == Kind::number ||
         (has_length && (type.precision == 0 || type.precision > native.type.precision)) ||
         (native.spelling.contains("{scale}") && type.scale > native.type.scale))
       continue;

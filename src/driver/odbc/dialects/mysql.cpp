@@ -46,7 +46,7 @@ std::vector<NativeType> mysql_types() {
           {"date", {Kind::date}},
           {"time", {Kind::time, 0, 6}, "time({scale})"},
           {"datetime", {Kind::timestamp, 0, 6}, "datetime({scale})"},
-          {"timestamp", {Kind::timestamptz, 0, 6}, "timestamp({scale})", true}};
+          {"timestamp", {Kind::timestamptz, 0, 6}, "timestamp({scale})"}};
 }
 
 constexpr Catalog mysql_catalog = {.default_schema = "SELECT database()",
