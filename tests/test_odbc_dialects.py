@@ -98,6 +98,7 @@ class Transcript:
             )
             statement = re.sub(r"spile_[0-9a-f]{8}_", "spile_WORKSPACE_", statement)
             statement = re.sub(r"N?'/[^']*/workspace'", "'PATH'", re.sub(r"ORDER \d+ AS", "ORDER 1 AS", statement))
+            statement = statement.replace("\x1f", "|")
             form = re.sub(r"'[^']*'|\b\d+\b", "", statement)
             if form not in self._forms:
                 self._forms.add(form)

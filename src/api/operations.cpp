@@ -15,6 +15,7 @@
 #include "engine/replicate.h"
 #include "engine/sample_system.h"
 #include "engine/scheduler.h"
+#include "engine/source_watch.h"
 #include "engine/status.h"
 #include "engine/verify.h"
 #include "engine/view/inspection.h"
@@ -76,6 +77,7 @@ ReplicateRequest replicate_request(const Run& run, const Json& parameters) {
           .parameters = assignments(parameters, "parameter"),
           .session = assignments(parameters, "session"),
           .reload = parameters.value("reload", false),
+          .followed = parameters.value("followed", Strings()),
           .limits = limits(parameters)};
 }
 
@@ -136,15 +138,16 @@ Json run_drop(Run& run, const Json& parameters, const OnEvent& /*on_event*/) {
 }
 
 Json run_objects(Run& run, const Json& parameters, const OnEvent& /*on_event*/) {
-  return list("objects",
-              search_objects(run, parameters.at("source"), parameters.value("pattern", ""),
-                             paths(run, parameters, "cds").value_or(Strings())),
-              [](const ObjectInfo& object) {
-                return Json{{"schema", object.name.schema},
-                            {"name", object.name.name},
-                            {"kind", object.kind},
-                            {"description", object.description}};
-              });
+  return list(
+      "objects",
+      search_objects(run, parameters.at("source"), parameters.value("pattern", ""),
+                     paths(run, parameters, "cds").value_or(run.stored_connection(parameters.at("source")).cds_paths)),
+      [](const ObjectInfo& object) {
+        return Json{{"schema", object.name.schema},
+                    {"name", object.name.name},
+                    {"kind", object.kind},
+                    {"description", object.description}};
+      });
 }
 
 Json table_json(const Table& table) {
@@ -164,8 +167,9 @@ Json table_json(const Table& table) {
 }
 
 Json run_describe(Run& run, const Json& parameters, const OnEvent& /*on_event*/) {
-  return table_json(describe_object(run, parameters.at("source"), parameters.at("object"),
-                                    paths(run, parameters, "cds").value_or(Strings())));
+  return table_json(describe_object(
+      run, parameters.at("source"), parameters.at("object"),
+      paths(run, parameters, "cds").value_or(run.stored_connection(parameters.at("source")).cds_paths)));
 }
 
 Json run_cds_check(Run& run, const Json& parameters, const OnEvent& /*on_event*/) {
@@ -175,13 +179,14 @@ Json run_cds_check(Run& run, const Json& parameters, const OnEvent& /*on_event*/
 
 Json run_cds_explain(Run& run, const Json& parameters, const OnEvent& /*on_event*/) {
   SourceLink source(run, parameters.at("source").get<std::string>());
-  const ViewExplanation explanation = explain_view(source, parameters.at("view"),
-                                                   {.client = parameters.value("client", ""),
-                                                    .columns = parameters.value("columns", Strings()),
-                                                    .key = parameters.value("key", Strings()),
-                                                    .cds_paths = paths(run, parameters, "cds").value_or(Strings()),
-                                                    .parameters = assignments(parameters, "parameter"),
-                                                    .session = assignments(parameters, "session")});
+  const ViewExplanation explanation = explain_view(
+      source, parameters.at("view"),
+      {.client = parameters.value("client", ""),
+       .columns = parameters.value("columns", Strings()),
+       .key = parameters.value("key", Strings()),
+       .cds_paths = paths(run, parameters, "cds").value_or(run.stored_connection(parameters.at("source")).cds_paths),
+       .parameters = assignments(parameters, "parameter"),
+       .session = assignments(parameters, "session")});
   Json json = table_json(explanation.table);
   json.update(list("tables", explanation.inputs, [](const ViewExplanation::Input& input) {
     return Json{{"name", input.table},
@@ -214,6 +219,11 @@ Json captures_json(const std::vector<CaptureInfo>& captures) {
 
 constexpr auto operations = std::to_array<Operation>({
     {"replicate", true, run_replicate},
+    {"replicate.wait", false,
+     [](Run& run, const Json& parameters, const OnEvent&) {
+       wait_for_changes(run, parameters.at("versions"), parameters.at("interval"));
+       return Json::object();
+     }},
     {"replicate.preview", false, run_preview},
     {"status", false, run_status},
     {"verify", false, run_verify},
@@ -273,7 +283,7 @@ constexpr auto operations = std::to_array<Operation>({
 Json outcome_json(const ObjectOutcome& outcome) {
   Json json = {{"name", outcome.name}, {"subscription", outcome.subscription}};
   json.update(job_json(outcome.job));
-  json["scanned"] = outcome.scanned;
+  json.update({{"scanned", outcome.scanned}, {"version", outcome.version}});
   return with_error(std::move(json), outcome.error);
 }
 

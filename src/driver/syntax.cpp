@@ -2,7 +2,14 @@
 
 #include <algorithm>
 
+#include "base/batch.h"
+
 namespace spile {
+namespace {
+
+constexpr std::size_t max_literal_bytes = 2000;
+
+}  // namespace
 
 std::string fill(std::string_view pattern, const Placeholders& values) {
   std::string result;
@@ -14,6 +21,13 @@ std::string fill(std::string_view pattern, const Placeholders& values) {
     pattern.remove_prefix(open + name.size() + 2);
   }
   return result.append(pattern);
+}
+
+std::string Syntax::long_text(std::string_view value) const {
+  if (long_piece.empty() || value.size() <= max_literal_bytes) return text(value);
+  std::size_t end = max_literal_bytes;
+  while (!is_utf8(value.substr(0, end))) --end;
+  return fill(long_piece, {{"text", text(value.substr(0, end))}}) + " || " + long_text(value.substr(end));
 }
 
 std::string Syntax::exactly(const Column& column, const std::string& value) const {
@@ -39,8 +53,10 @@ std::string Syntax::rename(const std::string& table, const ObjectName& to) const
 }
 
 std::string Syntax::create_own(const std::string& table, std::string_view columns) const {
-  const Placeholders types = {
-      {"name", std::string(name_type)}, {"number", std::string(number_type)}, {"flag", std::string(flag_type)}};
+  const Placeholders types = {{"name", std::string(name_type)},
+                              {"long", std::string(long_type)},
+                              {"number", std::string(number_type)},
+                              {"flag", std::string(flag_type)}};
   return fmt("CREATE TABLE {} ({}){}", table, fill(columns, types), table_options);
 }
 

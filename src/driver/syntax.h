@@ -26,6 +26,9 @@ struct Syntax {
   bool compares_rows = true;  ///< An index serves (a, b) < (1, 2).
 
   std::string_view name_type = "text";  ///< For names and tokens in Spile's own tables.
+  std::string_view long_type = "text";
+  /// Where a literal's length is limited, makes {text} a piece of a long text.
+  std::string_view long_piece;
   std::string_view number_type = "bigint";
   std::string_view flag_type = "boolean";
   std::string_view yes = "true";
@@ -36,6 +39,7 @@ struct Syntax {
   /// {table} is SQL, {name} the new name quoted, {qualified} that with its schema, and {..._text} these as literals.
   std::string_view rename_table = "ALTER TABLE {table} RENAME TO {name}";
   std::string_view add_column = "ALTER TABLE {table} ADD COLUMN {column} {type}";
+  std::string_view drop_column = "ALTER TABLE {table} DROP COLUMN {column}";
   /// {not_null} is for databases that would otherwise allow NULL in a key column again.
   std::string_view widen_column = "ALTER TABLE {table} ALTER COLUMN {column} TYPE {type}";
   bool has_comments = true;
@@ -49,6 +53,7 @@ struct Syntax {
   std::string_view assigned_prefix;  ///< Before the column on the left of an assignment.
 
   [[nodiscard]] std::string text(std::string_view value) const { return std::string(text_prefix) + quote_text(value); }
+  [[nodiscard]] std::string long_text(std::string_view value) const;
   /// A condition that `left` and `right`, two values of `column`, are the same, and that an index can serve.
   [[nodiscard]] std::string same(const Column& column, const std::string& left, const std::string& right) const;
   [[nodiscard]] std::string exactly(const Column& column, const std::string& value) const;
@@ -56,7 +61,7 @@ struct Syntax {
   [[nodiscard]] std::string first(std::int64_t rows, const std::string& values, const std::string& rest) const;
   [[nodiscard]] std::string drop(const std::string& table) const { return fill(drop_table, {{"table", table}}); }
   [[nodiscard]] std::string rename(const std::string& table, const ObjectName& to) const;
-  /// In `columns`, {name}, {number} and {flag} stand for the types above.
+  /// In `columns`, {name}, {long}, {number} and {flag} stand for the types above.
   [[nodiscard]] std::string create_own(const std::string& table, std::string_view columns) const;
 };
 

@@ -7,6 +7,7 @@
 
 #include "engine/life_cycle.h"
 #include "engine/machine.h"
+#include "engine/removal.h"
 #include "engine/source_watch.h"
 #include "engine/supervision.h"
 
@@ -16,11 +17,10 @@ namespace {
 constexpr double poll_seconds = 0.05;
 /// Shorter intervals count from the full hour, so that subscriptions with the same one are due together.
 constexpr double longest_aligned_seconds = 60;
-/// How often at least a job looks at the target and the definition, though the source is quiet; and so also the longest
-/// pause before a failed job is tried again.
-constexpr double review_seconds = 300;
+
 /// DuckDB stays running for this long after a job, as starting and stopping it would take longer than a small one.
 constexpr double warm_seconds = 10;
+constexpr double removal_seconds = 60;
 
 double next_due(double interval, double now) {
   return interval > longest_aligned_seconds ? now + interval : (std::floor((now / interval) + 1e-6) + 1) * interval;
@@ -33,7 +33,7 @@ struct Memory {
   std::optional<SourceWatch::Mark> mark;  ///< Of its last job, if that succeeded.
   double reviewed_at = 0;
   bool had_changes = false;
-  bool follows_clock = false;
+
   int failures = 0;
   double retry_at = 0;  ///< Until then its turns only drain the source.
   std::string last_error;
@@ -56,11 +56,11 @@ class Round {
     std::vector<Turn*> working;
     // After changes there are likely more, and the job drains anyway.
     const bool all_due = std::ranges::all_of(
-        turns_, [&](const Turn& turn) { return may_run(turn) && (needs_review(turn) || turn.memory.had_changes); });
+        turns_, [&](const Turn& turn) { return may_run(turn) && turn.memory.mark && turn.memory.had_changes; });
     const std::optional<double> looked_at = all_due ? std::nullopt : watch_.look(now_);
     for (Turn& turn : turns_) {
       if (!may_run(turn)) continue;
-      if (!looked_at || needs_review(turn) || turn.memory.follows_clock ||
+      if (!looked_at || needs_review(turn) ||
           !watch_.is_quiet(turn.subscription, turn.memory.mark.value_or(SourceWatch::Mark()))) {
         working.push_back(&turn);
       } else {
@@ -107,6 +107,10 @@ class Round {
       }
     } catch (const Rejection& rejection) {
       fail_all(Error(rejection.what(), rejection.hint(), ErrorKind::cancelled));
+      for (const Turn* turn : turns) {
+        scheduler_.catalog().amend<Subscription>(turn->subscription.id,
+                                                 [&](Subscription& each) { each.last_error = rejection.what(); });
+      }
     } catch (const Error& error) {
       fail_all(error);
     } catch (const std::exception& error) {
@@ -121,10 +125,7 @@ class Round {
     memory.failures = 0;
     if (!std::exchange(memory.last_error, {}).empty())
       scheduler_.context().notify(turn.subscription.name + " is being replicated again");
-    if (!has_reviewed) return;
-    memory.reviewed_at = now_;
-    const auto view = scheduler_.catalog().find<View>(turn.subscription.queue_id);
-    memory.follows_clock = view && cds::compile(view->name, view->options, view->snapshot).reads_time;
+    if (has_reviewed) memory.reviewed_at = now_;
   }
 
   void note_failure(Turn& turn, const Error& error) {
@@ -186,6 +187,7 @@ class Scheduler {
   double tick() {
     const double now = schedule_time();
     collect_rounds(now);
+    finish_removals(now);
     double pause = poll_seconds;
     Strings due;
     run_.catalog().for_each<Subscription>([&](const Subscription& each) {
@@ -245,6 +247,17 @@ class Scheduler {
     return turn;
   }
 
+  /// A subscription whose DROP could not reach its source has left triggers there.
+  void finish_removals(double now) {
+    const bool is_running = removal_.valid() && removal_.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
+    if (is_running || std::abs(now - removal_began_at_) < removal_seconds) return;
+    removal_began_at_ = now;
+    removal_ = std::async(std::launch::async, [this] {
+      Run run(run_.engine(), run_.context());
+      remove_leftovers(run);
+    });
+  }
+
   void collect_rounds(double now) {
     bool any_failed = false;
     rounds_.remove_if([&](std::future<std::vector<Turn>>& round) {
@@ -267,6 +280,8 @@ class Scheduler {
   std::map<std::string, Memory> memories_;
   std::map<std::string, SourceWatch> watches_;
   double warm_until_ = 0;
+  double removal_began_at_ = 0;
+  std::future<void> removal_;
   std::list<std::future<std::vector<Turn>>> rounds_;
 };
 

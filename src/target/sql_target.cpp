@@ -14,11 +14,9 @@ constexpr int target_format = 1;
 /// Of a row among the positions that has none yet. In some databases an empty text would be NULL.
 constexpr const char* no_token = "-";
 
-std::string columns_digest(const Columns& columns) {
-  Strings parts;
-  for (const Column& column : columns) parts.push_back(quote_name(column.name) + column.type.display());
-  std::ranges::sort(parts);
-  return digest(join(parts, ","), 16);
+std::string columns_digest(Strings names) {
+  std::ranges::sort(names);
+  return digest(join(names, ",", quote_name), 16);
 }
 
 }  // namespace
@@ -38,20 +36,28 @@ std::string SqlTarget::chunks_of(const ObjectName& table, const std::string& sta
 void SqlTarget::reserve_position(SqlSession& through, const Layout& layout, bool is_made) {
   const ObjectName& table = layout.table;
   if (!through.query(fmt("SELECT 1 FROM {} WHERE {}", positions(table), row_of(table))).empty()) return;
-  through.execute(fmt("INSERT INTO {} VALUES ({}, {}, {}, '{}', 0, '{}', 0, {}, '{}', '{}'){}", positions(table),
+  through.execute(fmt("INSERT INTO {} VALUES ({}, {}, {}, '{}', 0, '{}', 0, {}, '{}', '{}', NULL){}", positions(table),
                       syntax().text(table.schema), syntax().text(table.name), target_format, no_token, no_token,
-                      is_made ? syntax().yes : syntax().no, no_token, columns_digest(layout.columns),
+                      is_made ? syntax().yes : syntax().no, no_token, columns_digest(column_names(layout.columns)),
                       syntax().unless_present));
 }
 
 bool SqlTarget::move_position(const Write& write, std::int64_t rows, const std::string& storage) {
-  const ObjectName& table = write.layout.table;
+  const Layout& layout = write.layout;
+  const ObjectName& table = layout.table;
+  const bool is_new = !write.before.exists || layout.replaces_table;
+  const auto remaining = [&](Strings names) {
+    std::erase_if(names, [&](const std::string& name) { return is_new || contains(layout.dropped, name); });
+    names.append_range(column_names(is_new ? layout.columns : layout.added));
+    return names;
+  };
   return session().execute(fmt(
              R"(UPDATE {} SET "format" = {}, "subscription_id" = {}, "version" = {}, "token" = {}, "row_count" = {}, )"
-             R"("made_by_spile" = {}, "storage" = {}, "columns_digest" = {} WHERE {} AND "token" = {})",
+             R"("made_by_spile" = {}, "storage" = {}, "columns_digest" = {}, "own_columns" = {} WHERE {} AND "token" = {})",
              positions(table), target_format, quote_text(write.position.subscription_id), write.position.version,
              quote_text(write.position.token), rows, write.layout.made_by_spile ? syntax().yes : syntax().no,
-             quote_text(storage), quote_text(columns_digest(write.layout.columns)), row_of(table),
+             quote_text(storage), quote_text(columns_digest(remaining(column_names(write.before.columns)))),
+             syntax().long_text(join(remaining(write.before.own_columns), "\x1f")), row_of(table),
              quote_text(write.before.position ? write.before.position->token : no_token))) == 1;
 }
 
@@ -74,22 +80,26 @@ TargetTable SqlTarget::inspect(const ObjectName& table) {
   if (!exists(own_table(table.schema, "positions"))) return result;
   for (const Strings& row : session().query(
            fmt(R"(SELECT "format", "subscription_id", "version", "token", "row_count", "made_by_spile", "storage", )"
-               R"("columns_digest" FROM {} WHERE {})",
+               R"("columns_digest", "own_columns" FROM {} WHERE {})",
                positions(table), row_of(table)))) {
     if (to_integer(row[0]) > target_format) {
       throw Error(fmt("a newer Spile wrote {} (format {})", table.display(), row[0]), "upgrade Spile");
     }
     if (row[3] == no_token) {
-      result.made_by_spile =
-          is_true(row[5]) && result.exists && !result.has_rows && row[7] == columns_digest(result.columns);
+      result.made_by_spile = is_true(row[5]) && result.exists && !result.has_rows &&
+                             row[7] == columns_digest(column_names(result.columns));
+      if (result.made_by_spile) result.own_columns = column_names(result.columns);
       continue;
     }
     result.position = {row[1], to_integer(row[2]), row[3]};
     result.rows = to_integer(row[4]);
-    result.made_by_spile = is_true(row[5]);
-    result.disturbed = result.exists && ((result.rows > 0 && !result.has_rows) || row[6] != storage_identity(table));
-    // Other rows and other columns: the user has put a table of their own in its place.
-    if (result.disturbed && row[7] != columns_digest(result.columns)) result.made_by_spile = false;
+    const std::string storage = result.exists ? storage_identity(table) : row[6];
+    result.disturbed = result.exists && ((result.rows > 0 && !result.has_rows) || storage != row[6]);
+    // A restore makes another table too, but one with the same columns.
+    result.is_replaced =
+        split(storage, ' ')[0] != split(row[6], ' ')[0] && row[7] != columns_digest(column_names(result.columns));
+    result.made_by_spile = is_true(row[5]) && !result.is_replaced;
+    if (!result.is_replaced && !row[8].empty()) result.own_columns = split(row[8], '\x1f');
   }
   return result;
 }
@@ -112,7 +122,7 @@ void SqlTarget::create_own_tables(const ObjectName& table) {
       "positions",
       R"("table_schema" {name} NOT NULL, "table_name" {name} NOT NULL, "format" {number}, "subscription_id" {name}, )"
       R"("version" {number}, "token" {name}, "row_count" {number}, "made_by_spile" {flag}, "storage" {name}, )"
-      R"("columns_digest" {name}, PRIMARY KEY ("table_schema", "table_name"))");
+      R"("columns_digest" {name}, "own_columns" {long}, PRIMARY KEY ("table_schema", "table_name"))");
   create("chunks",
          R"("stage" {name} NOT NULL, "chunk" {number} NOT NULL, "row_count" {number}, PRIMARY KEY ("stage", "chunk"))");
 }

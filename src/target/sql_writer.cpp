@@ -12,6 +12,15 @@ WriteResult SqlWriter::write(const Write& write) {
 }
 
 void SqlWriter::alter(const Layout& layout) {
+  try {
+    alter_columns(layout);
+  } catch (const Error& error) {
+    throw error.within("cannot change the columns of the target table " + layout.table.display(),
+                       "drop the views or indexes that depend on it, run the command again, and make them anew");
+  }
+}
+
+void SqlWriter::alter_columns(const Layout& layout) {
   const auto change = [&](std::string_view pattern, const Column& column) {
     const bool in_key = contains(layout.key, column.name);
     target_.define(fill(pattern, {{"table", target_.sql_name(layout.table)},
@@ -21,6 +30,9 @@ void SqlWriter::alter(const Layout& layout) {
   };
   for (const Column& column : layout.added) change(syntax_.add_column, column);
   target_.comment(layout.table, layout.added);
+  for (const std::string& name : layout.dropped)
+    target_.define(
+        fill(syntax_.drop_column, {{"table", target_.sql_name(layout.table)}, {"column", quote_name(name)}}));
   for (const Column& column : layout.widened) change(syntax_.widen_column, column);
 }
 

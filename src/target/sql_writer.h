@@ -34,6 +34,7 @@ class SqlWriter : public Writer {
 
  private:
   void alter(const Layout& layout);
+  void alter_columns(const Layout& layout);
   WriteResult update(const Write& write);
   WriteResult publish(const Write& write, const std::string& stage_id);
   std::string import(Work work, const Layout& layout, const std::string& like, const std::string& rows);

@@ -39,7 +39,7 @@ FROM SYSIBM.SYSTABLES WHERE CREATOR = 'SAP' AND NAME = '/ABC/ITEMS' AND CONTROL 
 --
 SELECT DISTINCT "MANDT", "GUID" FROM "SAP"."/ABC/ITEMS" WHERE 1 = 0
 --
-CREATE TABLE "SAP"."_spile_positions" ("table_schema" VARCHAR(255) NOT NULL, "table_name" VARCHAR(255) NOT NULL, "format" bigint, "subscription_id" VARCHAR(255), "version" bigint, "token" VARCHAR(255), "row_count" bigint, "made_by_spile" SMALLINT, "storage" VARCHAR(255), "columns_digest" VARCHAR(255), PRIMARY KEY ("table_schema", "table_name")) CCSID UNICODE
+CREATE TABLE "SAP"."_spile_positions" ("table_schema" VARCHAR(255) NOT NULL, "table_name" VARCHAR(255) NOT NULL, "format" bigint, "subscription_id" VARCHAR(255), "version" bigint, "token" VARCHAR(255), "row_count" bigint, "made_by_spile" SMALLINT, "storage" VARCHAR(255), "columns_digest" VARCHAR(255), "own_columns" DBCLOB(1M), PRIMARY KEY ("table_schema", "table_name")) CCSID UNICODE
 --
 CREATE TABLE "SAP"."_spile_chunks" ("stage" VARCHAR(255) NOT NULL, "chunk" bigint NOT NULL, "row_count" bigint, PRIMARY KEY ("stage", "chunk")) CCSID UNICODE
 --
@@ -58,7 +58,7 @@ CREATE TABLE "SAP"."spile_WORKSPACE_captures" ("name" VARCHAR(255) NOT NULL PRIM
 --
 CREATE TABLE "SAP"."spile_WORKSPACE_marker" ("format" bigint, "source_id" VARCHAR(255), "version" bigint, "token" VARCHAR(255), "workspace_path" VARCHAR(255), "only_row" bigint NOT NULL PRIMARY KEY) CCSID UNICODE
 --
-INSERT INTO "SAP"."spile_WORKSPACE_marker" VALUES (1, 'c9970bd8', 0, 'ID', 'PATH', 1)
+INSERT INTO "SAP"."spile_WORKSPACE_marker" VALUES (1, 'f28d0bb1', 0, 'ID', 'PATH', 1)
 --
 INSERT INTO "SAP"."spile_WORKSPACE_captures" VALUES ('spile_WORKSPACE_abcitems_ID', 'SAP', '/ABC/ITEMS')
 --
@@ -123,19 +123,19 @@ DELETE FROM "SAP"."_spile_chunks" WHERE "stage" = 'ID'
 --
 SELECT 1 FROM "SAP"."_spile_positions" WHERE "table_schema" = 'SAP' AND "table_name" = 'COPY'
 --
-INSERT INTO "SAP"."_spile_positions" VALUES ('SAP', 'COPY', 1, '-', 0, '-', 0, 1, '-', 'ID')
+INSERT INTO "SAP"."_spile_positions" VALUES ('SAP', 'COPY', 1, '-', 0, '-', 0, 1, '-', 'ID', NULL)
 --
 CREATE TABLE "SAP"."COPY" ("MANDT" VARGRAPHIC(3) NOT NULL, "GUID" VARBINARY(255) NOT NULL, "TXZ01" VARGRAPHIC(40), "NETWR" DECIMAL(13,2), PRIMARY KEY ("MANDT", "GUID")) CCSID UNICODE
 --
 INSERT INTO "SAP"."COPY" ("MANDT", "GUID", "TXZ01", "NETWR") SELECT "MANDT", "GUID", "TXZ01", "NETWR" FROM "SAP"."_spile_stage_ID"
 --
-UPDATE "SAP"."_spile_positions" SET "format" = 1, "subscription_id" = 'ID', "version" = 0, "token" = 'ID', "row_count" = 4, "made_by_spile" = 1, "storage" = 'drop ID', "columns_digest" = 'ID' WHERE "table_schema" = 'SAP' AND "table_name" = 'COPY' AND "token" = '-'
+UPDATE "SAP"."_spile_positions" SET "format" = 1, "subscription_id" = 'ID', "version" = 0, "token" = 'ID', "row_count" = 4, "made_by_spile" = 1, "storage" = 'drop ID', "columns_digest" = 'ID', "own_columns" = 'MANDT|GUID|TXZ01|NETWR' WHERE "table_schema" = 'SAP' AND "table_name" = 'COPY' AND "token" = '-'
 --
 SELECT "storage" FROM "SAP"."_spile_positions" WHERE "table_schema" = 'SAP' AND "table_name" = 'COPY'
 --
 DROP TABLE "SAP"."_spile_stage_ID"
 --
-UPDATE "SAP"."_spile_positions" SET "storage" = '-' WHERE "table_schema" = 'SAP' AND "table_name" = 'COPY' AND "storage" = 'drop ID'
+UPDATE "SAP"."_spile_positions" SET "storage" = 'ID' WHERE "table_schema" = 'SAP' AND "table_name" = 'COPY' AND "storage" = 'drop ID'
 --
 
 -- ======== first load into the user's table, with a filter
@@ -144,7 +144,7 @@ SELECT TBNAME FROM SYSIBM.SYSRELS WHERE REFTBCREATOR = 'SAP' AND REFTBNAME = 'OW
 --
 SELECT 1 FROM "SAP"."OWN" FETCH FIRST 1 ROWS ONLY
 --
-SELECT "format", "subscription_id", "version", "token", "row_count", "made_by_spile", "storage", "columns_digest" FROM "SAP"."_spile_positions" WHERE "table_schema" = 'SAP' AND "table_name" = 'OWN'
+SELECT "format", "subscription_id", "version", "token", "row_count", "made_by_spile", "storage", "columns_digest", "own_columns" FROM "SAP"."_spile_positions" WHERE "table_schema" = 'SAP' AND "table_name" = 'OWN'
 --
 DELETE FROM "SAP"."OWN" WHERE 1 = 0
 --
@@ -167,7 +167,7 @@ INSERT INTO "SAP"."spile_WORKSPACE_drained" ("capture", "id") VALUES (?, ?)
 --
 SELECT l."key_1", l."key_2", t."TXZ01", t."NETWR", CASE WHEN t."MANDT" IS NULL THEN CASE l."operation" WHEN 'M' THEN 'M' ELSE 'D' END WHEN l."operation" = 'I' THEN 'I' ELSE 'U' END, l."id", 1 FROM (SELECT MAX(l."id") "id" FROM "SAP"."spile_WORKSPACE_drained" d JOIN "SAP"."spile_WORKSPACE_abcitems_ID_log" l ON l."id" = d."id" AND d."capture" = 'ID' GROUP BY HEX(l."key_1"), l."key_2") g JOIN "SAP"."spile_WORKSPACE_abcitems_ID_log" l ON l."id" = g."id" LEFT JOIN "SAP"."/ABC/ITEMS" t ON t."MANDT" = l."key_1" AND HEX(t."MANDT") = HEX(l."key_1") AND t."GUID" = l."key_2"
 --
-UPDATE "SAP"."spile_WORKSPACE_marker" SET "source_id" = 'c9970bd8', "version" = 1, "token" = 'ID', "workspace_path" = 'PATH' WHERE "token" = 'ID'
+UPDATE "SAP"."spile_WORKSPACE_marker" SET "source_id" = 'f28d0bb1', "version" = 1, "token" = 'ID', "workspace_path" = 'PATH' WHERE "token" = 'ID'
 --
 SELECT "id" FROM "SAP"."spile_WORKSPACE_drained" WHERE "capture" = 'ID' AND "id" > -1 ORDER BY "id" FETCH FIRST 1000 ROWS ONLY
 --

@@ -55,7 +55,7 @@ FROM SYS.REFERENTIAL_CONSTRAINTS WHERE SCHEMA_NAME = N'SAP' AND TABLE_NAME = N'/
 --
 SELECT DISTINCT "MANDT", "GUID" FROM "SAP"."/ABC/ITEMS" WHERE 1 = 0
 --
-CREATE TABLE "SAP"."_spile_positions" ("table_schema" NVARCHAR(255) NOT NULL, "table_name" NVARCHAR(255) NOT NULL, "format" bigint, "subscription_id" NVARCHAR(255), "version" bigint, "token" NVARCHAR(255), "row_count" bigint, "made_by_spile" SMALLINT, "storage" NVARCHAR(255), "columns_digest" NVARCHAR(255), PRIMARY KEY ("table_schema", "table_name"))
+CREATE TABLE "SAP"."_spile_positions" ("table_schema" NVARCHAR(255) NOT NULL, "table_name" NVARCHAR(255) NOT NULL, "format" bigint, "subscription_id" NVARCHAR(255), "version" bigint, "token" NVARCHAR(255), "row_count" bigint, "made_by_spile" SMALLINT, "storage" NVARCHAR(255), "columns_digest" NVARCHAR(255), "own_columns" NCLOB, PRIMARY KEY ("table_schema", "table_name"))
 --
 CREATE TABLE "SAP"."_spile_chunks" ("stage" NVARCHAR(255) NOT NULL, "chunk" bigint NOT NULL, "row_count" bigint, PRIMARY KEY ("stage", "chunk"))
 --
@@ -77,7 +77,7 @@ CREATE TABLE "SAP"."spile_WORKSPACE_captures" ("name" NVARCHAR(255) NOT NULL PRI
 --
 CREATE TABLE "SAP"."spile_WORKSPACE_marker" ("format" bigint, "source_id" NVARCHAR(255), "version" bigint, "token" NVARCHAR(255), "workspace_path" NVARCHAR(255), "only_row" bigint NOT NULL PRIMARY KEY)
 --
-INSERT INTO "SAP"."spile_WORKSPACE_marker" VALUES (1, '3214ba1b', 0, 'ID', 'PATH', 1)
+INSERT INTO "SAP"."spile_WORKSPACE_marker" VALUES (1, '2497c560', 0, 'ID', 'PATH', 1)
 --
 INSERT INTO "SAP"."spile_WORKSPACE_captures" VALUES ('spile_WORKSPACE_abcitems_ID', N'SAP', N'/ABC/ITEMS')
 --
@@ -147,19 +147,19 @@ DELETE FROM "SAP"."_spile_chunks" WHERE "stage" = N'ID'
 --
 SELECT 1 FROM "SAP"."_spile_positions" WHERE "table_schema" = N'SAP' AND "table_name" = N'COPY'
 --
-INSERT INTO "SAP"."_spile_positions" VALUES (N'SAP', N'COPY', 1, '-', 0, '-', 0, 1, '-', 'ID')
+INSERT INTO "SAP"."_spile_positions" VALUES (N'SAP', N'COPY', 1, '-', 0, '-', 0, 1, '-', 'ID', NULL)
 --
 CREATE TABLE "SAP"."COPY" ("MANDT" NVARCHAR(3) NOT NULL, "GUID" VARBINARY(255) NOT NULL, "TXZ01" NVARCHAR(40), "NETWR" DECIMAL(13,2), PRIMARY KEY ("MANDT", "GUID"))
 --
 INSERT INTO "SAP"."COPY" ("MANDT", "GUID", "TXZ01", "NETWR") SELECT "MANDT", "GUID", "TXZ01", "NETWR" FROM "SAP"."_spile_stage_ID"
 --
-UPDATE "SAP"."_spile_positions" SET "format" = 1, "subscription_id" = 'ID', "version" = 0, "token" = 'ID', "row_count" = 4, "made_by_spile" = 1, "storage" = 'drop ID', "columns_digest" = 'ID' WHERE "table_schema" = N'SAP' AND "table_name" = N'COPY' AND "token" = '-'
+UPDATE "SAP"."_spile_positions" SET "format" = 1, "subscription_id" = 'ID', "version" = 0, "token" = 'ID', "row_count" = 4, "made_by_spile" = 1, "storage" = 'drop ID', "columns_digest" = 'ID', "own_columns" = N'MANDT|GUID|TXZ01|NETWR' WHERE "table_schema" = N'SAP' AND "table_name" = N'COPY' AND "token" = '-'
 --
 SELECT "storage" FROM "SAP"."_spile_positions" WHERE "table_schema" = N'SAP' AND "table_name" = N'COPY'
 --
 DROP TABLE "SAP"."_spile_stage_ID"
 --
-UPDATE "SAP"."_spile_positions" SET "storage" = '-' WHERE "table_schema" = N'SAP' AND "table_name" = N'COPY' AND "storage" = 'drop ID'
+UPDATE "SAP"."_spile_positions" SET "storage" = 'ID' WHERE "table_schema" = N'SAP' AND "table_name" = N'COPY' AND "storage" = 'drop ID'
 --
 
 -- ======== first load into the user's table, with a filter
@@ -169,7 +169,7 @@ WHERE REFERENCED_SCHEMA_NAME = N'SAP' AND REFERENCED_TABLE_NAME = N'OWN'
 --
 SELECT 1 FROM "SAP"."OWN" LIMIT 1
 --
-SELECT "format", "subscription_id", "version", "token", "row_count", "made_by_spile", "storage", "columns_digest" FROM "SAP"."_spile_positions" WHERE "table_schema" = N'SAP' AND "table_name" = N'OWN'
+SELECT "format", "subscription_id", "version", "token", "row_count", "made_by_spile", "storage", "columns_digest", "own_columns" FROM "SAP"."_spile_positions" WHERE "table_schema" = N'SAP' AND "table_name" = N'OWN'
 --
 DELETE FROM "SAP"."OWN" WHERE 1 = 0
 --
@@ -198,7 +198,7 @@ INSERT INTO "SAP"."spile_WORKSPACE_drained" ("capture", "id") VALUES (?, ?)
 --
 SELECT l."key_1", l."key_2", t."TXZ01", t."NETWR", CASE WHEN t."MANDT" IS NULL THEN CASE l."operation" WHEN 'M' THEN 'M' ELSE 'D' END WHEN l."operation" = 'I' THEN 'I' ELSE 'U' END, l."id", 1 FROM (SELECT MAX(l."id") "id" FROM "SAP"."spile_WORKSPACE_abcitems_ID_log" l GROUP BY l."key_1", l."key_2") g JOIN "SAP"."spile_WORKSPACE_abcitems_ID_log" l ON l."id" = g."id" LEFT JOIN "SAP"."/ABC/ITEMS" t ON t."MANDT" = l."key_1" AND t."GUID" = l."key_2"
 --
-UPDATE "SAP"."spile_WORKSPACE_marker" SET "source_id" = '3214ba1b', "version" = 1, "token" = 'ID', "workspace_path" = 'PATH' WHERE "token" = 'ID'
+UPDATE "SAP"."spile_WORKSPACE_marker" SET "source_id" = '2497c560', "version" = 1, "token" = 'ID', "workspace_path" = 'PATH' WHERE "token" = 'ID'
 --
 SELECT "id" FROM "SAP"."spile_WORKSPACE_drained" WHERE "capture" = 'ID' AND "id" > -1 ORDER BY "id" LIMIT 1000
 --

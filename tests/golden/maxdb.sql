@@ -31,7 +31,7 @@ FROM DOMAIN.TABLES WHERE SCHEMANAME = 'SAP' AND TABLENAME = '/ABC/ITEMS' AND OWN
 --
 SELECT DISTINCT "MANDT", "GUID" FROM "SAP"."/ABC/ITEMS" WHERE 1 = 0
 --
-CREATE TABLE "SAP"."_spile_positions" ("table_schema" VARCHAR(200) UNICODE NOT NULL, "table_name" VARCHAR(200) UNICODE NOT NULL, "format" FIXED(19), "subscription_id" VARCHAR(200) UNICODE, "version" FIXED(19), "token" VARCHAR(200) UNICODE, "row_count" FIXED(19), "made_by_spile" SMALLINT, "storage" VARCHAR(200) UNICODE, "columns_digest" VARCHAR(200) UNICODE, PRIMARY KEY ("table_schema", "table_name"))
+CREATE TABLE "SAP"."_spile_positions" ("table_schema" VARCHAR(200) UNICODE NOT NULL, "table_name" VARCHAR(200) UNICODE NOT NULL, "format" FIXED(19), "subscription_id" VARCHAR(200) UNICODE, "version" FIXED(19), "token" VARCHAR(200) UNICODE, "row_count" FIXED(19), "made_by_spile" SMALLINT, "storage" VARCHAR(200) UNICODE, "columns_digest" VARCHAR(200) UNICODE, "own_columns" LONG UNICODE, PRIMARY KEY ("table_schema", "table_name"))
 --
 CREATE TABLE "SAP"."_spile_chunks" ("stage" VARCHAR(200) UNICODE NOT NULL, "chunk" FIXED(19) NOT NULL, "row_count" FIXED(19), PRIMARY KEY ("stage", "chunk"))
 --
@@ -48,7 +48,7 @@ CREATE TABLE "SAP"."spile_WORKSPACE_captures" ("name" VARCHAR(200) UNICODE NOT N
 --
 CREATE TABLE "SAP"."spile_WORKSPACE_marker" ("format" FIXED(19), "source_id" VARCHAR(200) UNICODE, "version" FIXED(19), "token" VARCHAR(200) UNICODE, "workspace_path" VARCHAR(200) UNICODE, "only_row" FIXED(19) NOT NULL PRIMARY KEY)
 --
-INSERT INTO "SAP"."spile_WORKSPACE_marker" VALUES (1, 'ed8a4a44', 0, 'ID', 'PATH', 1)
+INSERT INTO "SAP"."spile_WORKSPACE_marker" VALUES (1, '3b1b3913', 0, 'ID', 'PATH', 1)
 --
 INSERT INTO "SAP"."spile_WORKSPACE_captures" VALUES ('spile_WORKSPACE_abcitems_ID', 'SAP', '/ABC/ITEMS')
 --
@@ -99,7 +99,7 @@ SELECT count(*) FROM "SAP"."spile_WORKSPACE_ID_log" l WHERE l."operation" = 'I'
 --
 SELECT COUNT(*) FROM (SELECT 1 one FROM "SAP"."/ABC/ITEMS" WHERE ROWNO <= 1)
 --
-SELECT CREATEDATE, CREATETIME FROM DOMAIN.TABLES WHERE SCHEMANAME = 'SAP' AND TABLENAME = '/ABC/ITEMS'
+SELECT CHAR(CREATEDATE) || CHAR(CREATETIME) FROM DOMAIN.TABLES WHERE SCHEMANAME = 'SAP' AND TABLENAME = '/ABC/ITEMS'
 --
 SELECT "MANDT", "GUID" FROM "SAP"."/ABC/ITEMS" t WHERE "MANDT" IN ('100') ORDER BY t."MANDT", t."GUID" LIMIT 2, 1
 --
@@ -123,19 +123,19 @@ DELETE FROM "SAP"."_spile_chunks" WHERE "stage" = 'ID'
 --
 SELECT 1 FROM "SAP"."_spile_positions" WHERE "table_schema" = 'SAP' AND "table_name" = 'COPY'
 --
-INSERT INTO "SAP"."_spile_positions" VALUES ('SAP', 'COPY', 1, '-', 0, '-', 0, 1, '-', 'ID')
+INSERT INTO "SAP"."_spile_positions" VALUES ('SAP', 'COPY', 1, '-', 0, '-', 0, 1, '-', 'ID', NULL)
 --
 CREATE TABLE "SAP"."COPY" ("MANDT" VARCHAR(3) UNICODE NOT NULL, "GUID" VARCHAR(255) BYTE NOT NULL, "TXZ01" VARCHAR(40) UNICODE, "NETWR" FIXED(13,2), PRIMARY KEY ("MANDT", "GUID"))
 --
 INSERT INTO "SAP"."COPY" ("MANDT", "GUID", "TXZ01", "NETWR") SELECT "MANDT", "GUID", "TXZ01", "NETWR" FROM "SAP"."_spile_stage_ID"
 --
-UPDATE "SAP"."_spile_positions" SET "format" = 1, "subscription_id" = 'ID', "version" = 0, "token" = 'ID', "row_count" = 4, "made_by_spile" = 1, "storage" = 'drop ID', "columns_digest" = 'ID' WHERE "table_schema" = 'SAP' AND "table_name" = 'COPY' AND "token" = '-'
+UPDATE "SAP"."_spile_positions" SET "format" = 1, "subscription_id" = 'ID', "version" = 0, "token" = 'ID', "row_count" = 4, "made_by_spile" = 1, "storage" = 'drop ID', "columns_digest" = 'ID', "own_columns" = 'MANDT|GUID|TXZ01|NETWR' WHERE "table_schema" = 'SAP' AND "table_name" = 'COPY' AND "token" = '-'
 --
 SELECT "storage" FROM "SAP"."_spile_positions" WHERE "table_schema" = 'SAP' AND "table_name" = 'COPY'
 --
 DROP TABLE "SAP"."_spile_stage_ID"
 --
-UPDATE "SAP"."_spile_positions" SET "storage" = '-' WHERE "table_schema" = 'SAP' AND "table_name" = 'COPY' AND "storage" = 'drop ID'
+UPDATE "SAP"."_spile_positions" SET "storage" = 'ID' WHERE "table_schema" = 'SAP' AND "table_name" = 'COPY' AND "storage" = 'drop ID'
 --
 
 -- ======== first load into the user's table, with a filter
@@ -144,7 +144,7 @@ SELECT TABLENAME FROM DOMAIN.FOREIGNKEYCOLUMNS WHERE REFSCHEMANAME = 'SAP' AND R
 --
 SELECT 1 FROM "SAP"."OWN" LIMIT 1
 --
-SELECT "format", "subscription_id", "version", "token", "row_count", "made_by_spile", "storage", "columns_digest" FROM "SAP"."_spile_positions" WHERE "table_schema" = 'SAP' AND "table_name" = 'OWN'
+SELECT "format", "subscription_id", "version", "token", "row_count", "made_by_spile", "storage", "columns_digest", "own_columns" FROM "SAP"."_spile_positions" WHERE "table_schema" = 'SAP' AND "table_name" = 'OWN'
 --
 DELETE FROM "SAP"."OWN" WHERE 1 = 0
 --
@@ -173,7 +173,7 @@ INSERT INTO "SAP"."spile_WORKSPACE_drained" ("capture", "id") VALUES (?, ?)
 --
 SELECT l."key_1", l."key_2", t."TXZ01", t."NETWR", CASE WHEN t."MANDT" IS NULL THEN CASE l."operation" WHEN 'M' THEN 'M' ELSE 'D' END WHEN l."operation" = 'I' THEN 'I' ELSE 'U' END, l."id", 1 FROM (SELECT MAX(l."id") "id" FROM "SAP"."spile_WORKSPACE_drained" d JOIN "SAP"."spile_WORKSPACE_ID_log" l ON l."id" = d."id" AND d."capture" = 'ID' GROUP BY l."key_1", l."key_2") g JOIN "SAP"."spile_WORKSPACE_ID_log" l ON l."id" = g."id" LEFT JOIN "SAP"."/ABC/ITEMS" t ON t."MANDT" = l."key_1" AND t."GUID" = l."key_2"
 --
-UPDATE "SAP"."spile_WORKSPACE_marker" SET "source_id" = 'ed8a4a44', "version" = 1, "token" = 'ID', "workspace_path" = 'PATH' WHERE "token" = 'ID'
+UPDATE "SAP"."spile_WORKSPACE_marker" SET "source_id" = '3b1b3913', "version" = 1, "token" = 'ID', "workspace_path" = 'PATH' WHERE "token" = 'ID'
 --
 SELECT "id" FROM "SAP"."spile_WORKSPACE_drained" WHERE "capture" = 'ID' AND "id" > -1 ORDER BY "id" LIMIT 1000
 --

@@ -40,7 +40,7 @@ FROM ALL_POLICIES WHERE OBJECT_OWNER = 'SAP' AND OBJECT_NAME = '/ABC/ITEMS' AND 
 --
 SELECT DISTINCT "MANDT", "GUID" FROM "SAP"."/ABC/ITEMS" WHERE 1 = 0
 --
-CREATE TABLE "SAP"."_spile_positions" ("table_schema" VARCHAR2(255 CHAR) NOT NULL, "table_name" VARCHAR2(255 CHAR) NOT NULL, "format" NUMBER(19), "subscription_id" VARCHAR2(255 CHAR), "version" NUMBER(19), "token" VARCHAR2(255 CHAR), "row_count" NUMBER(19), "made_by_spile" NUMBER(5), "storage" VARCHAR2(255 CHAR), "columns_digest" VARCHAR2(255 CHAR), PRIMARY KEY ("table_schema", "table_name"))
+CREATE TABLE "SAP"."_spile_positions" ("table_schema" VARCHAR2(255 CHAR) NOT NULL, "table_name" VARCHAR2(255 CHAR) NOT NULL, "format" NUMBER(19), "subscription_id" VARCHAR2(255 CHAR), "version" NUMBER(19), "token" VARCHAR2(255 CHAR), "row_count" NUMBER(19), "made_by_spile" NUMBER(5), "storage" VARCHAR2(255 CHAR), "columns_digest" VARCHAR2(255 CHAR), "own_columns" CLOB, PRIMARY KEY ("table_schema", "table_name"))
 --
 CREATE TABLE "SAP"."_spile_chunks" ("stage" VARCHAR2(255 CHAR) NOT NULL, "chunk" NUMBER(19) NOT NULL, "row_count" NUMBER(19), PRIMARY KEY ("stage", "chunk"))
 --
@@ -66,7 +66,7 @@ CREATE TABLE "SAP"."spile_WORKSPACE_captures" ("name" VARCHAR2(255 CHAR) NOT NUL
 --
 CREATE TABLE "SAP"."spile_WORKSPACE_marker" ("format" NUMBER(19), "source_id" VARCHAR2(255 CHAR), "version" NUMBER(19), "token" VARCHAR2(255 CHAR), "workspace_path" VARCHAR2(255 CHAR), "only_row" NUMBER(19) NOT NULL PRIMARY KEY)
 --
-INSERT INTO "SAP"."spile_WORKSPACE_marker" VALUES (1, 'd004b795', 0, 'ID', 'PATH', 1)
+INSERT INTO "SAP"."spile_WORKSPACE_marker" VALUES (1, '3b65892c', 0, 'ID', 'PATH', 1)
 --
 INSERT INTO "SAP"."spile_WORKSPACE_captures" VALUES ('spile_WORKSPACE_abcitems_ID', 'SAP', '/ABC/ITEMS')
 --
@@ -140,19 +140,19 @@ DELETE FROM "SAP"."_spile_chunks" WHERE "stage" = 'ID'
 --
 SELECT 1 FROM "SAP"."_spile_positions" WHERE "table_schema" = 'SAP' AND "table_name" = 'COPY'
 --
-INSERT INTO "SAP"."_spile_positions" VALUES ('SAP', 'COPY', 1, '-', 0, '-', 0, 1, '-', 'ID')
+INSERT INTO "SAP"."_spile_positions" VALUES ('SAP', 'COPY', 1, '-', 0, '-', 0, 1, '-', 'ID', NULL)
 --
 CREATE TABLE "SAP"."COPY" ("MANDT" VARCHAR2(3 CHAR) NOT NULL, "GUID" RAW(255) NOT NULL, "TXZ01" VARCHAR2(40 CHAR), "NETWR" NUMBER(13,2), PRIMARY KEY ("MANDT", "GUID"))
 --
 INSERT INTO "SAP"."COPY" ("MANDT", "GUID", "TXZ01", "NETWR") SELECT "MANDT", "GUID", "TXZ01", "NETWR" FROM "SAP"."_spile_stage_ID"
 --
-UPDATE "SAP"."_spile_positions" SET "format" = 1, "subscription_id" = 'ID', "version" = 0, "token" = 'ID', "row_count" = 4, "made_by_spile" = 1, "storage" = 'drop ID', "columns_digest" = 'ID' WHERE "table_schema" = 'SAP' AND "table_name" = 'COPY' AND "token" = '-'
+UPDATE "SAP"."_spile_positions" SET "format" = 1, "subscription_id" = 'ID', "version" = 0, "token" = 'ID', "row_count" = 4, "made_by_spile" = 1, "storage" = 'drop ID', "columns_digest" = 'ID', "own_columns" = 'MANDT|GUID|TXZ01|NETWR' WHERE "table_schema" = 'SAP' AND "table_name" = 'COPY' AND "token" = '-'
 --
 SELECT "storage" FROM "SAP"."_spile_positions" WHERE "table_schema" = 'SAP' AND "table_name" = 'COPY'
 --
 DROP TABLE "SAP"."_spile_stage_ID" PURGE
 --
-UPDATE "SAP"."_spile_positions" SET "storage" = '-' WHERE "table_schema" = 'SAP' AND "table_name" = 'COPY' AND "storage" = 'drop ID'
+UPDATE "SAP"."_spile_positions" SET "storage" = 'ID' WHERE "table_schema" = 'SAP' AND "table_name" = 'COPY' AND "storage" = 'drop ID'
 --
 
 -- ======== first load into the user's table, with a filter
@@ -163,7 +163,7 @@ WHERE k.OWNER = 'SAP' AND k.TABLE_NAME = 'OWN'
 --
 SELECT 1 FROM "SAP"."OWN" FETCH FIRST 1 ROWS ONLY
 --
-SELECT "format", "subscription_id", "version", "token", "row_count", "made_by_spile", "storage", "columns_digest" FROM "SAP"."_spile_positions" WHERE "table_schema" = 'SAP' AND "table_name" = 'OWN'
+SELECT "format", "subscription_id", "version", "token", "row_count", "made_by_spile", "storage", "columns_digest", "own_columns" FROM "SAP"."_spile_positions" WHERE "table_schema" = 'SAP' AND "table_name" = 'OWN'
 --
 DELETE FROM "SAP"."OWN" WHERE 1 = 0
 --
@@ -192,7 +192,7 @@ INSERT INTO "SAP"."spile_WORKSPACE_drained" ("capture", "id") VALUES (?, ?)
 --
 SELECT l."key_1", l."key_2", t."TXZ01", t."NETWR", CASE WHEN t."MANDT" IS NULL THEN CASE l."operation" WHEN 'M' THEN 'M' ELSE 'D' END WHEN l."operation" = 'I' THEN 'I' ELSE 'U' END, l."id", 1 FROM (SELECT MAX(l."id") "id" FROM "SAP"."spile_WORKSPACE_abcitems_ID_log" l GROUP BY l."key_1", l."key_2") g JOIN "SAP"."spile_WORKSPACE_abcitems_ID_log" l ON l."id" = g."id" LEFT JOIN "SAP"."/ABC/ITEMS" t ON t."MANDT" = l."key_1" AND t."GUID" = l."key_2"
 --
-UPDATE "SAP"."spile_WORKSPACE_marker" SET "source_id" = 'd004b795', "version" = 1, "token" = 'ID', "workspace_path" = 'PATH' WHERE "token" = 'ID'
+UPDATE "SAP"."spile_WORKSPACE_marker" SET "source_id" = '3b65892c', "version" = 1, "token" = 'ID', "workspace_path" = 'PATH' WHERE "token" = 'ID'
 --
 SELECT "id" FROM "SAP"."spile_WORKSPACE_drained" WHERE "capture" = 'ID' AND "id" > -1 ORDER BY "id" FETCH FIRST 1000 ROWS ONLY
 --

@@ -40,7 +40,7 @@ WHERE p.target_object_id = OBJECT_ID(N'"SAP"."/ABC/ITEMS"') AND p.predicate_type
 --
 SELECT DISTINCT "MANDT", "GUID" FROM "SAP"."/ABC/ITEMS" WHERE 1 = 0
 --
-CREATE TABLE "SAP"."_spile_positions" ("table_schema" nvarchar(200) COLLATE Latin1_General_100_BIN2 NOT NULL, "table_name" nvarchar(200) COLLATE Latin1_General_100_BIN2 NOT NULL, "format" bigint, "subscription_id" nvarchar(200) COLLATE Latin1_General_100_BIN2, "version" bigint, "token" nvarchar(200) COLLATE Latin1_General_100_BIN2, "row_count" bigint, "made_by_spile" smallint, "storage" nvarchar(200) COLLATE Latin1_General_100_BIN2, "columns_digest" nvarchar(200) COLLATE Latin1_General_100_BIN2, PRIMARY KEY ("table_schema", "table_name"))
+CREATE TABLE "SAP"."_spile_positions" ("table_schema" nvarchar(200) COLLATE Latin1_General_100_BIN2 NOT NULL, "table_name" nvarchar(200) COLLATE Latin1_General_100_BIN2 NOT NULL, "format" bigint, "subscription_id" nvarchar(200) COLLATE Latin1_General_100_BIN2, "version" bigint, "token" nvarchar(200) COLLATE Latin1_General_100_BIN2, "row_count" bigint, "made_by_spile" smallint, "storage" nvarchar(200) COLLATE Latin1_General_100_BIN2, "columns_digest" nvarchar(200) COLLATE Latin1_General_100_BIN2, "own_columns" nvarchar(max), PRIMARY KEY ("table_schema", "table_name"))
 --
 CREATE TABLE "SAP"."_spile_chunks" ("stage" nvarchar(200) COLLATE Latin1_General_100_BIN2 NOT NULL, "chunk" bigint NOT NULL, "row_count" bigint, PRIMARY KEY ("stage", "chunk"))
 --
@@ -62,7 +62,7 @@ CREATE TABLE "SAP"."spile_WORKSPACE_captures" ("name" nvarchar(200) COLLATE Lati
 --
 CREATE TABLE "SAP"."spile_WORKSPACE_marker" ("format" bigint, "source_id" nvarchar(200) COLLATE Latin1_General_100_BIN2, "version" bigint, "token" nvarchar(200) COLLATE Latin1_General_100_BIN2, "workspace_path" nvarchar(200) COLLATE Latin1_General_100_BIN2, "only_row" bigint NOT NULL PRIMARY KEY)
 --
-INSERT INTO "SAP"."spile_WORKSPACE_marker" VALUES (1, '074ba669', 0, 'ID', 'PATH', 1)
+INSERT INTO "SAP"."spile_WORKSPACE_marker" VALUES (1, '5f8e9a41', 0, 'ID', 'PATH', 1)
 --
 INSERT INTO "SAP"."spile_WORKSPACE_captures" VALUES ('spile_WORKSPACE_abcitems_ID', N'SAP', N'/ABC/ITEMS')
 --
@@ -137,19 +137,19 @@ DELETE FROM "SAP"."_spile_chunks" WHERE "stage" = N'ID'
 --
 SELECT 1 FROM "SAP"."_spile_positions" WHERE "table_schema" = N'SAP' AND "table_name" = N'COPY'
 --
-INSERT INTO "SAP"."_spile_positions" VALUES (N'SAP', N'COPY', 1, '-', 0, '-', 0, 1, '-', 'ID')
+INSERT INTO "SAP"."_spile_positions" VALUES (N'SAP', N'COPY', 1, '-', 0, '-', 0, 1, '-', 'ID', NULL)
 --
 CREATE TABLE "SAP"."COPY" ("MANDT" nvarchar(3) COLLATE Latin1_General_100_BIN2 NOT NULL, "GUID" varbinary(255) NOT NULL, "TXZ01" nvarchar(40) COLLATE Latin1_General_100_BIN2 NULL, "NETWR" decimal(13,2) NULL, PRIMARY KEY ("MANDT", "GUID"))
 --
 INSERT INTO "SAP"."COPY" ("MANDT", "GUID", "TXZ01", "NETWR") SELECT "MANDT", "GUID", "TXZ01", "NETWR" FROM "SAP"."_spile_stage_ID"
 --
-UPDATE "SAP"."_spile_positions" SET "format" = 1, "subscription_id" = 'ID', "version" = 0, "token" = 'ID', "row_count" = 4, "made_by_spile" = 1, "storage" = 'drop ID', "columns_digest" = 'ID' WHERE "table_schema" = N'SAP' AND "table_name" = N'COPY' AND "token" = '-'
+UPDATE "SAP"."_spile_positions" SET "format" = 1, "subscription_id" = 'ID', "version" = 0, "token" = 'ID', "row_count" = 4, "made_by_spile" = 1, "storage" = 'drop ID', "columns_digest" = 'ID', "own_columns" = N'MANDT|GUID|TXZ01|NETWR' WHERE "table_schema" = N'SAP' AND "table_name" = N'COPY' AND "token" = '-'
 --
 SELECT "storage" FROM "SAP"."_spile_positions" WHERE "table_schema" = N'SAP' AND "table_name" = N'COPY'
 --
 DROP TABLE "SAP"."_spile_stage_ID"
 --
-UPDATE "SAP"."_spile_positions" SET "storage" = '-' WHERE "table_schema" = N'SAP' AND "table_name" = N'COPY' AND "storage" = 'drop ID'
+UPDATE "SAP"."_spile_positions" SET "storage" = 'ID' WHERE "table_schema" = N'SAP' AND "table_name" = N'COPY' AND "storage" = 'drop ID'
 --
 
 -- ======== first load into the user's table, with a filter
@@ -158,7 +158,7 @@ SELECT OBJECT_NAME(parent_object_id) FROM sys.foreign_keys WHERE referenced_obje
 --
 SELECT TOP 1 1 FROM "SAP"."OWN"
 --
-SELECT "format", "subscription_id", "version", "token", "row_count", "made_by_spile", "storage", "columns_digest" FROM "SAP"."_spile_positions" WHERE "table_schema" = N'SAP' AND "table_name" = N'OWN'
+SELECT "format", "subscription_id", "version", "token", "row_count", "made_by_spile", "storage", "columns_digest", "own_columns" FROM "SAP"."_spile_positions" WHERE "table_schema" = N'SAP' AND "table_name" = N'OWN'
 --
 DELETE FROM "SAP"."OWN" WHERE 1 = 0
 --
@@ -189,7 +189,7 @@ INSERT INTO "SAP"."spile_WORKSPACE_drained" ("capture", "id") VALUES (?, ?)
 --
 SELECT l."key_1", l."key_2", t."TXZ01", t."NETWR", CASE WHEN t."MANDT" IS NULL THEN CASE l."operation" WHEN 'M' THEN 'M' ELSE 'D' END WHEN l."operation" = 'I' THEN 'I' ELSE 'U' END, l."id", 1 FROM (SELECT MAX(l."id") "id" FROM "SAP"."spile_WORKSPACE_drained" d JOIN "SAP"."spile_WORKSPACE_abcitems_ID_log" l WITH (READPAST, READCOMMITTEDLOCK) ON l."id" = d."id" AND d."capture" = 'ID' GROUP BY CAST(l."key_1" AS varbinary(8000)), l."key_2") g JOIN "SAP"."spile_WORKSPACE_abcitems_ID_log" l WITH (READPAST, READCOMMITTEDLOCK) ON l."id" = g."id" LEFT JOIN "SAP"."/ABC/ITEMS" t ON t."MANDT" = l."key_1" AND CAST(t."MANDT" AS varbinary(8000)) = CAST(l."key_1" AS varbinary(8000)) AND t."GUID" = l."key_2"
 --
-UPDATE "SAP"."spile_WORKSPACE_marker" SET "source_id" = '074ba669', "version" = 1, "token" = 'ID', "workspace_path" = 'PATH' WHERE "token" = 'ID'
+UPDATE "SAP"."spile_WORKSPACE_marker" SET "source_id" = '5f8e9a41', "version" = 1, "token" = 'ID', "workspace_path" = 'PATH' WHERE "token" = 'ID'
 --
 SELECT TOP 1000 "id" FROM "SAP"."spile_WORKSPACE_drained" WHERE "capture" = 'ID' AND "id" > -1 ORDER BY "id"
 --

@@ -54,6 +54,8 @@ struct Catalog {
   std::string_view triggers;
   /// Rows that change when the table is made again or loses a partition, and if possible when it is truncated.
   std::string_view storage;
+  /// A value that changes when the table is made again, where the first of `storage` does not.
+  std::string_view identity;
   /// Rows of a reason why the table cannot be captured, and the way out.
   std::string_view obstacles;
   /// The names of the tables whose foreign keys refer to it.

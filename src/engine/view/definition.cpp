@@ -49,6 +49,7 @@ ResolvedView resolve_view(dictionary::ViewLibrary& library, const std::string& n
 
   view.text_digest = plan.text_digest;
   view.reads_date = plan.reads_date;
+  view.reads_time = plan.reads_time;
   resolved.table = {.name = {{}, plan.name},
                     .description = plan.description,
                     .columns = plan.columns,
@@ -168,6 +169,7 @@ void release_views(Run& run, const std::string& source_id) {
     if (mirror.load) store->drop_stage(mirror.target_table, mirror.load->stage);
     run.duckdb().execute("DROP TABLE IF EXISTS " + store_table(mirror.id));
     store->forget(mirror.target_table, mirror.id);
+    catalog.erase<LoadReport>(mirror.id);
     catalog.erase<Subscription>(mirror.id);
   }
 }

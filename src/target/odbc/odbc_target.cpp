@@ -10,8 +10,7 @@
 namespace spile {
 namespace {
 
-/// A position's storage is this, or else what is left to do: one of the two verbs and a stage.
-constexpr const char* nothing_to_do = "-";
+/// In place of its storage, a position may say what is left to do: one of these verbs and a stage.
 constexpr const char* drop_verb = "drop";
 constexpr const char* swap_verb = "swap";
 
@@ -88,7 +87,7 @@ class OdbcTarget::OdbcWriter final : public Writer {
     }
 
     std::string storage_after(const Write& write) override {
-      if (!write.stage) return nothing_to_do;
+      if (!write.stage) return SqlWriter::storage_after(write);
       return fmt("{} {}", write.before.exists && write.layout.replaces_table ? swap_verb : drop_verb, *write.stage);
     }
 
@@ -132,7 +131,7 @@ void OdbcTarget::complete(const ObjectName& table) {
   }
   drop_if_present(stage_table(table, words[1]));
   connection_->execute(fmt(R"(UPDATE {} SET "storage" = '{}' WHERE {} AND "storage" = {})", positions(table),
-                           nothing_to_do, row_of(table), quote_text(storage)));
+                           storage_identity(table), row_of(table), quote_text(storage)));
 }
 
 TargetTable OdbcTarget::inspect(const ObjectName& table) {
@@ -205,13 +204,15 @@ void OdbcTarget::describe(TargetTable& table) {
     if (found.inexact) table.inexact.push_back(column.name);
     table.columns.push_back(std::move(column));
   }
-  for (const odbc::CatalogIndex& found : odbc::indexes_of(*connection_, table.name)) {
+  const std::vector<odbc::CatalogIndex> indexes = odbc::indexes_of(*connection_, table.name);
+  for (const odbc::CatalogIndex& found : indexes) {
     if (found.index.unique) table.unique_indexes.push_back(found.index.columns);
   }
   for (const auto& trigger : odbc::triggers_of(*connection_, table.name, ""))
     table.triggers.push_back(trigger.name.name);
   for (const Strings& row : odbc::ask(*connection_, dialect_.catalog.referrers, table.name))
     table.referenced_by = row[0];
+  table.is_bare = table.triggers.empty() && std::ranges::all_of(indexes, &odbc::CatalogIndex::primary);
 }
 
 void OdbcTarget::check_writable(const ObjectName& table) {
@@ -223,7 +224,11 @@ void OdbcTarget::check_writable(const ObjectName& table) {
   }
 }
 
-std::string OdbcTarget::storage_identity(const ObjectName& /*table*/) { return nothing_to_do; }
+std::string OdbcTarget::storage_identity(const ObjectName& table) {
+  const odbc::Catalog& catalog = dialect_.catalog;
+  const Rows rows = odbc::ask(*connection_, catalog.identity.empty() ? catalog.storage : catalog.identity, table);
+  return digest(rows.empty() ? "" : rows[0][0], 16);
+}
 
 std::int64_t OdbcTarget::insert(const std::string& table, const Columns& columns, const std::string& rows) {
   return connection_->insert(table, columns, duckdb_, rows);

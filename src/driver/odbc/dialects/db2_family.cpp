@@ -50,6 +50,7 @@ Dialect db2_family() {
                      .first_rows = "SELECT {values} FROM {rest} FETCH FIRST {count} ROWS ONLY",
                      .compares_rows = false,
                      .name_type = "VARCHAR(255)",
+                     .long_type = "DBCLOB(1M)",
                      .flag_type = "SMALLINT",
                      .yes = "1",
                      .no = "0",

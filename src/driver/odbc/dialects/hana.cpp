@@ -31,9 +31,8 @@ std::vector<NativeType> hana_types() {
           {"TIMESTAMP", {Kind::timestamp, 0, 7}}};
 }
 
-constexpr Catalog hana_catalog = {
-    .default_schema = "SELECT CURRENT_SCHEMA FROM SYS.DUMMY",
-    .objects = R"(
+constexpr Catalog hana_catalog = {.default_schema = "SELECT CURRENT_SCHEMA FROM SYS.DUMMY",
+                                  .objects = R"(
 SELECT SCHEMA_NAME o_schema, TABLE_NAME o_name,
   CASE WHEN TABLE_TYPE = 'VIRTUAL' THEN 'virtual table' ELSE 'table' END o_kind, COMMENTS o_text
 FROM SYS.TABLES WHERE IS_TEMPORARY = 'FALSE' AND IS_USER_DEFINED_TYPE = 'FALSE'
@@ -41,41 +40,42 @@ FROM SYS.TABLES WHERE IS_TEMPORARY = 'FALSE' AND IS_USER_DEFINED_TYPE = 'FALSE'
 UNION ALL
 SELECT SCHEMA_NAME, VIEW_NAME, 'view', COMMENTS
 FROM SYS.VIEWS WHERE SCHEMA_NAME <> 'SYS' AND LEFT(SCHEMA_NAME, 4) <> '_SYS')",
-    .columns = R"(
+                                  .columns = R"(
 SELECT COLUMN_NAME,
   CASE WHEN DATA_TYPE_NAME = 'DECIMAL' AND SCALE IS NULL THEN 'FLOATING DECIMAL' ELSE DATA_TYPE_NAME END,
   LENGTH, SCALE, CASE WHEN IS_NULLABLE = 'TRUE' THEN 1 ELSE 0 END, '', COMMENTS, 0,
   CASE WHEN GENERATED_ALWAYS_AS IS NOT NULL THEN 'G' WHEN DEFAULT_VALUE IS NOT NULL THEN 'D' END
 FROM SYS.TABLE_COLUMNS WHERE SCHEMA_NAME = {schema} AND TABLE_NAME = {name} ORDER BY POSITION)",
-    .indexes = R"(
+                                  .indexes = R"(
 SELECT INDEX_NAME, CASE WHEN "CONSTRAINT" LIKE 'PRIMARY%' THEN 'P' WHEN "CONSTRAINT" LIKE '%UNIQUE' THEN 'U' ELSE 'D' END,
   COLUMN_NAME
 FROM SYS.INDEX_COLUMNS WHERE SCHEMA_NAME = {schema} AND TABLE_NAME = {name} ORDER BY INDEX_NAME, POSITION)",
-    .triggers = R"(
+                                  .triggers = R"(
 SELECT SCHEMA_NAME, TRIGGER_NAME, SUBJECT_TABLE_NAME,
   CASE WHEN IS_VALID = 'TRUE' AND IS_ENABLED = 'TRUE' THEN 1 ELSE 0 END, TRIGGER_OID, DEFINITION
 FROM SYS.TRIGGERS WHERE SUBJECT_TABLE_SCHEMA = {schema} AND TRIGGER_NAME LIKE {trigger} ORDER BY TRIGGER_NAME)",
-    .storage = R"(
+                                  .storage = R"(
 SELECT t.TABLE_OID, COALESCE(s.TRUNCATE_COUNT, 0) FROM SYS.TABLES t
 LEFT JOIN SYS.M_TABLE_PERSISTENCE_STATISTICS s ON s.SCHEMA_NAME = t.SCHEMA_NAME AND s.TABLE_NAME = t.TABLE_NAME
 WHERE t.SCHEMA_NAME = {schema} AND t.TABLE_NAME = {name})",
-    .obstacles = R"(
+                                  .obstacles = R"(
 SELECT 'its foreign key ' || CONSTRAINT_NAME || ' cascades, which may change rows without firing triggers',
   'make the foreign key RESTRICT, and have the application change the rows'
 FROM SYS.REFERENTIAL_CONSTRAINTS WHERE SCHEMA_NAME = {schema} AND TABLE_NAME = {name}
   AND (UPDATE_RULE <> 'RESTRICT' OR DELETE_RULE <> 'RESTRICT'))",
-    .referrers = R"(
+                                  .referrers = R"(
 SELECT TABLE_NAME FROM SYS.REFERENTIAL_CONSTRAINTS
 WHERE REFERENCED_SCHEMA_NAME = {schema} AND REFERENCED_TABLE_NAME = {name})"};
 
 Capture hana_capture() {
-  return {.triggers = {{'i', "CREATE TRIGGER {trigger} AFTER INSERT ON {table} REFERENCING NEW ROW n FOR EACH ROW",
-                        R"(BEGIN
+  return {
+      .triggers = {{'i', "CREATE TRIGGER {trigger} AFTER INSERT ON {table} REFERENCING NEW ROW n FOR EACH ROW",
+                    R"(BEGIN
   {insert} VALUES ({new}, 'I');
 END)"},
-                       {'u',
-                        "CREATE TRIGGER {trigger} AFTER UPDATE ON {table} REFERENCING OLD ROW o, NEW ROW n FOR EACH ROW",
-                        R"(BEGIN
+                   {'u',
+                    "CREATE TRIGGER {trigger} AFTER UPDATE ON {table} REFERENCING OLD ROW o, NEW ROW n FOR EACH ROW",
+                    R"(BEGIN
   IF {same_key} THEN
     {insert} VALUES ({new}, 'U');
   ELSE
@@ -83,27 +83,27 @@ END)"},
     {insert} VALUES ({new}, 'I');
   END IF;
 END)"},
-                       {'d', "CREATE TRIGGER {trigger} AFTER DELETE ON {table} REFERENCING OLD ROW o FOR EACH ROW",
-                        R"(BEGIN
+                   {'d', "CREATE TRIGGER {trigger} AFTER DELETE ON {table} REFERENCING OLD ROW o FOR EACH ROW",
+                    R"(BEGIN
   {insert} VALUES ({old}, {deleted});
 END)"}},
-          .old_row = ":o.",
-          .new_row = ":n.",
-          .triggers_beside_table = false,
-          .users = {"SESSION_USER", "SESSION_CONTEXT('APPLICATIONUSER')"},
-          .id_column = "BIGINT NOT NULL",
-          .create_sequence = "CREATE SEQUENCE {sequence} CACHE 1000",
-          .find_sequence = "SELECT 1 FROM SYS.SEQUENCES WHERE SCHEMA_NAME = {schema} AND SEQUENCE_NAME = {name}",
-          .next_id = "{sequence}.NEXTVAL",
-          .begin_snapshot = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ",
-          .grants = {"GRANT SELECT, TRIGGER ON {table} TO {user}",
-                     "GRANT CREATE ANY, DROP, SELECT, INSERT, UPDATE, DELETE ON SCHEMA {home_schema} TO {user}"},
-          .privileges = R"(
+      .old_row = ":o.",
+      .new_row = ":n.",
+      .triggers_beside_table = false,
+      .users = {"SESSION_USER", "SESSION_CONTEXT('APPLICATIONUSER')"},
+      .id_column = "BIGINT NOT NULL",
+      .create_sequence = "CREATE SEQUENCE {sequence} CACHE 1000",
+      .find_sequence = "SELECT 1 FROM SYS.SEQUENCES WHERE SCHEMA_NAME = {schema} AND SEQUENCE_NAME = {name}",
+      .next_id = "{sequence}.NEXTVAL",
+      .begin_snapshot = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ",
+      .grants = {"GRANT SELECT, TRIGGER ON {table} TO {user}",
+                 "GRANT CREATE ANY, DROP, SELECT, INSERT, UPDATE, DELETE ON SCHEMA {home_schema} TO {user}"},
+      .privileges = R"(
 SELECT 'TRIGGER on the table', CASE WHEN COUNT(*) > 0 THEN 1 ELSE 0 END FROM SYS.EFFECTIVE_PRIVILEGES
 WHERE USER_NAME = CURRENT_USER AND PRIVILEGE = 'TRIGGER' AND SCHEMA_NAME = {schema}
   AND (OBJECT_NAME = {name} OR OBJECT_NAME IS NULL))",
-          .script_start = "-- Run with: hdbsql -c '//' -I FILE\n",
-          .script_statement = "{statement}\n//\n"};
+      .script_start = "-- Run with: hdbsql -c '//' -I FILE\n",
+      .script_statement = "{statement}\n//\n"};
 }
 
 }  // namespace
@@ -120,11 +120,13 @@ const Dialect& hana() {
       .syntax = {.text_prefix = "N",
                  .compares_rows = false,
                  .name_type = "NVARCHAR(255)",
+                 .long_type = "NCLOB",
                  .flag_type = "SMALLINT",
                  .yes = "1",
                  .no = "0",
                  .rename_table = "RENAME TABLE {table} TO {name}",
                  .add_column = "ALTER TABLE {table} ADD ({column} {type})",
+                 .drop_column = "ALTER TABLE {table} DROP ({column})",
                  .widen_column = "ALTER TABLE {table} ALTER ({column} {type}{not_null})",
                  .unless_present = "",
                  .delete_matching = exists_delete,

@@ -46,7 +46,9 @@ WHERE SCHEMANAME = {schema} AND TABLENAME = {name} ORDER BY 1, 4)",
     .triggers = R"(
 SELECT SCHEMANAME, TRIGGERNAME, TABLENAME, 1, CHAR(CREATEDATE) || CHAR(CREATETIME), DEFINITION
 FROM DOMAIN.TRIGGERS WHERE SCHEMANAME = {schema} AND TRIGGERNAME LIKE {trigger} ORDER BY TRIGGERNAME)",
-    .storage = "SELECT CREATEDATE, CREATETIME FROM DOMAIN.TABLES WHERE SCHEMANAME = {schema} AND TABLENAME = {name}",
+    .storage =
+        "SELECT CHAR(CREATEDATE) || CHAR(CREATETIME) FROM DOMAIN.TABLES WHERE SCHEMANAME = {schema} AND TABLENAME = "
+        "{name}",
     .obstacles = R"(
 SELECT 'only its owner ' || OWNER || ' can make triggers on it', 'connect as that user'
 FROM DOMAIN.TABLES WHERE SCHEMANAME = {schema} AND TABLENAME = {name} AND OWNER <> USERGROUP)",
@@ -97,12 +99,14 @@ const Dialect& maxdb() {
       .wire = {.options = "SQLMODE=INTERNAL", .locked_codes = {"400", "500", "600", "-51"}, .passing_codes = {"700"}},
       .syntax = {.compares_rows = false,
                  .name_type = "VARCHAR(200) UNICODE",
+                 .long_type = "LONG UNICODE",
                  .number_type = "FIXED(19)",
                  .flag_type = "SMALLINT",
                  .yes = "1",
                  .no = "0",
                  .rename_table = "RENAME TABLE {table} TO {name}",
                  .add_column = "ALTER TABLE {table} ADD ({column} {type})",
+                 .drop_column = "ALTER TABLE {table} DROP ({column})",
                  .widen_column = "ALTER TABLE {table} MODIFY ({column} {type})",
                  .has_comments = false,
                  .unless_present = "",

@@ -24,12 +24,11 @@ std::vector<NativeType> oracle_types() {
           {"TIMESTAMP", {Kind::timestamp, 0, 9}, "TIMESTAMP({scale})"}};
 }
 
-constexpr Catalog oracle_catalog = {
-    .default_schema = "SELECT SYS_CONTEXT('USERENV', 'CURRENT_SCHEMA') FROM DUAL",
-    .objects = R"(
+constexpr Catalog oracle_catalog = {.default_schema = "SELECT SYS_CONTEXT('USERENV', 'CURRENT_SCHEMA') FROM DUAL",
+                                    .objects = R"(
 SELECT OWNER o_schema, TABLE_NAME o_name, LOWER(TABLE_TYPE) o_kind, COMMENTS o_text FROM ALL_TAB_COMMENTS
 WHERE TABLE_NAME NOT LIKE 'BIN$%' AND OWNER NOT IN (SELECT USERNAME FROM ALL_USERS WHERE ORACLE_MAINTAINED = 'Y'))",
-    .columns = R"(
+                                    .columns = R"(
 SELECT COLUMN_NAME,
   CASE WHEN DATA_TYPE = 'NUMBER' AND DATA_SCALE IS NULL THEN 'FLOATING NUMBER'
     WHEN DATA_TYPE LIKE 'TIMESTAMP(_)' THEN 'TIMESTAMP' ELSE DATA_TYPE END,
@@ -37,7 +36,7 @@ SELECT COLUMN_NAME,
   DATA_SCALE, DECODE(NULLABLE, 'Y', 1, 0), NULL, NULL, 0,
   CASE WHEN VIRTUAL_COLUMN = 'YES' THEN 'G' WHEN DEFAULT_LENGTH > 0 THEN 'D' END
 FROM ALL_TAB_COLS WHERE OWNER = {schema} AND TABLE_NAME = {name} AND HIDDEN_COLUMN = 'NO' ORDER BY COLUMN_ID)",
-    .indexes = R"(
+                                    .indexes = R"(
 SELECT i.INDEX_NAME, CASE WHEN k.CONSTRAINT_NAME IS NOT NULL THEN 'P' WHEN i.UNIQUENESS = 'UNIQUE' THEN 'U' ELSE 'D' END,
   c.COLUMN_NAME
 FROM ALL_INDEXES i JOIN ALL_IND_COLUMNS c ON c.INDEX_OWNER = i.OWNER AND c.INDEX_NAME = i.INDEX_NAME
@@ -45,8 +44,8 @@ LEFT JOIN ALL_CONSTRAINTS k ON k.OWNER = i.TABLE_OWNER AND k.TABLE_NAME = i.TABL
   AND k.CONSTRAINT_TYPE = 'P' AND k.STATUS = 'ENABLED'
 WHERE i.TABLE_OWNER = {schema} AND i.TABLE_NAME = {name} AND i.INDEX_TYPE IN ('NORMAL', 'IOT - TOP')
 ORDER BY i.INDEX_NAME, c.COLUMN_POSITION)",
-    // A trigger that is merely invalid is compiled again by the next write.
-    .triggers = R"(
+                                    // A trigger that is merely invalid is compiled again by the next write.
+                                    .triggers = R"(
 SELECT t.OWNER, t.TRIGGER_NAME, t.TABLE_NAME,
   CASE WHEN t.STATUS = 'ENABLED' AND NOT EXISTS (SELECT 1 FROM ALL_ERRORS e WHERE e.OWNER = t.OWNER
     AND e.NAME = t.TRIGGER_NAME AND e.TYPE = 'TRIGGER' AND e.ATTRIBUTE = 'ERROR') THEN 1 ELSE 0 END,
@@ -54,22 +53,23 @@ SELECT t.OWNER, t.TRIGGER_NAME, t.TABLE_NAME,
 FROM ALL_TRIGGERS t
 LEFT JOIN ALL_OBJECTS o ON o.OWNER = t.OWNER AND o.OBJECT_NAME = t.TRIGGER_NAME AND o.OBJECT_TYPE = 'TRIGGER'
 WHERE t.TABLE_OWNER = {schema} AND t.TRIGGER_NAME LIKE {trigger} ORDER BY t.TRIGGER_NAME)",
-    .storage = R"(
+                                    .storage = R"(
 SELECT OBJECT_ID, DATA_OBJECT_ID FROM ALL_OBJECTS
 WHERE OWNER = {schema} AND OBJECT_NAME = {name} AND OBJECT_TYPE LIKE 'TABLE%' ORDER BY OBJECT_ID)",
-    .obstacles = R"(
+                                    .obstacles = R"(
 SELECT 'the policy ' || POLICY_NAME || ' may hide some of its rows', 'grant EXEMPT ACCESS POLICY to the user'
 FROM ALL_POLICIES WHERE OBJECT_OWNER = {schema} AND OBJECT_NAME = {name} AND SEL = 'YES' AND ENABLE = 'YES'
   AND NOT EXISTS (SELECT 1 FROM SESSION_PRIVS WHERE PRIVILEGE = 'EXEMPT ACCESS POLICY'))",
-    .referrers = R"(
+                                    .referrers = R"(
 SELECT f.TABLE_NAME FROM ALL_CONSTRAINTS f
 JOIN ALL_CONSTRAINTS k ON k.OWNER = f.R_OWNER AND k.CONSTRAINT_NAME = f.R_CONSTRAINT_NAME
 WHERE k.OWNER = {schema} AND k.TABLE_NAME = {name})"};
 
 Capture oracle_capture() {
   // A trigger that does not compile is made all the same, and once enabled it fails every write to its table.
-  return {.triggers = {{'a', "CREATE TRIGGER {trigger} AFTER INSERT OR UPDATE OR DELETE ON {table} FOR EACH ROW DISABLE",
-                        R"(BEGIN
+  return {
+      .triggers = {{'a', "CREATE TRIGGER {trigger} AFTER INSERT OR UPDATE OR DELETE ON {table} FOR EACH ROW DISABLE",
+                    R"(BEGIN
   IF INSERTING THEN
     {insert} VALUES ({new}, 'I');
   ELSIF DELETING THEN
@@ -81,10 +81,10 @@ Capture oracle_capture() {
     {insert} VALUES ({new}, 'I');
   END IF;
 END;)"}},
-          .old_row = ":OLD.",
-          .new_row = ":NEW.",
-          .triggers_beside_table = false,
-          .after_trigger = {R"(DECLARE
+      .old_row = ":OLD.",
+      .new_row = ":NEW.",
+      .triggers_beside_table = false,
+      .after_trigger = {R"(DECLARE
   problem VARCHAR2(4000);
 BEGIN
   SELECT MIN(TEXT) INTO problem FROM ALL_ERRORS
@@ -94,23 +94,23 @@ BEGIN
   END IF;
   EXECUTE IMMEDIATE 'ALTER TRIGGER ' || {quoted} || ' ENABLE';
 END;)"},
-          .users = {"SYS_CONTEXT('USERENV', 'SESSION_USER')", "SYS_CONTEXT('USERENV', 'CLIENT_IDENTIFIER')"},
-          .hidden_types = {"LONG", "LONG RAW"},
-          .id_column = "NUMBER(19) NOT NULL",
-          .create_sequence = "CREATE SEQUENCE {sequence} CACHE 1000{order}",
-          .find_sequence = "SELECT 1 FROM ALL_SEQUENCES WHERE SEQUENCE_OWNER = {schema} AND SEQUENCE_NAME = {name}",
-          .next_id = "{sequence}.NEXTVAL",
-          // READ ONLY would refuse a log that was made a moment ago.
-          .begin_snapshot = "SET TRANSACTION ISOLATION LEVEL SERIALIZABLE",
-          .grants = {"GRANT SELECT ON {table} TO {user}",
-                     "GRANT CREATE SESSION, CREATE TABLE, CREATE SEQUENCE, CREATE ANY TRIGGER TO {user}"},
-          .privileges = R"(
+      .users = {"SYS_CONTEXT('USERENV', 'SESSION_USER')", "SYS_CONTEXT('USERENV', 'CLIENT_IDENTIFIER')"},
+      .hidden_types = {"LONG", "LONG RAW"},
+      .id_column = "NUMBER(19) NOT NULL",
+      .create_sequence = "CREATE SEQUENCE {sequence} CACHE 1000{order}",
+      .find_sequence = "SELECT 1 FROM ALL_SEQUENCES WHERE SEQUENCE_OWNER = {schema} AND SEQUENCE_NAME = {name}",
+      .next_id = "{sequence}.NEXTVAL",
+      // READ ONLY would refuse a log that was made a moment ago.
+      .begin_snapshot = "SET TRANSACTION ISOLATION LEVEL SERIALIZABLE",
+      .grants = {"GRANT SELECT ON {table} TO {user}",
+                 "GRANT CREATE SESSION, CREATE TABLE, CREATE SEQUENCE, CREATE ANY TRIGGER TO {user}"},
+      .privileges = R"(
 SELECT 'CREATE ANY TRIGGER, or CREATE TRIGGER as the owner', SIGN(COUNT(*)) FROM SESSION_PRIVS
 WHERE PRIVILEGE = 'CREATE ANY TRIGGER' OR (PRIVILEGE = 'CREATE TRIGGER' AND USER = {schema})
 UNION ALL SELECT 'CREATE TABLE', SIGN(COUNT(*)) FROM SESSION_PRIVS WHERE PRIVILEGE LIKE 'CREATE% TABLE'
 UNION ALL SELECT 'CREATE SEQUENCE', SIGN(COUNT(*)) FROM SESSION_PRIVS WHERE PRIVILEGE LIKE 'CREATE% SEQUENCE')",
-          .script_start = "WHENEVER SQLERROR EXIT FAILURE\nSET DEFINE OFF\n",
-          .script_statement = "{statement}\n/\n"};
+      .script_start = "WHENEVER SQLERROR EXIT FAILURE\nSET DEFINE OFF\n",
+      .script_statement = "{statement}\n/\n"};
 }
 
 }  // namespace
@@ -126,6 +126,8 @@ const Dialect& oracle() {
       .syntax = {.first_rows = "SELECT {values} FROM {rest} FETCH FIRST {count} ROWS ONLY",
                  .compares_rows = false,
                  .name_type = "VARCHAR2(255 CHAR)",
+                 .long_type = "CLOB",
+                 .long_piece = "TO_CLOB({text})",
                  .number_type = "NUMBER(19)",
                  .flag_type = "NUMBER(5)",
                  .yes = "1",

@@ -113,6 +113,7 @@ const Dialect& sql_server() {
                  .first_rows = "SELECT TOP {count} {values} FROM {rest}",
                  .compares_rows = false,
                  .name_type = "nvarchar(200) COLLATE Latin1_General_100_BIN2",
+                 .long_type = "nvarchar(max)",
                  .flag_type = "smallint",
                  .yes = "1",
                  .no = "0",
