@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from tests.support.databases import DuckDatabase, SqliteDatabase, quoted
-from tests.support.marks import every_capture, contract_sources
+from tests.support.marks import contract_sources, every_capture
 from tests.support.route import Route
 from tests.support.samples import change_items, constant_writes, create_items, insert_item, item
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 
 from tests.support.databases import DuckDatabase
-from tests.support.marks import every_capture, contract_ends, contract_sources, contract_targets, to_postgres
+from tests.support.marks import contract_ends, contract_sources, contract_targets, every_capture, to_postgres
 from tests.support.program import FAILED
 from tests.support.samples import change_items, create_items, insert_item, numbers
 
@@ -238,7 +238,8 @@ def test_backlog_far_larger_than_memory_is_applied_whole_and_within_bounds(route
     route.source.execute(
         "BEGIN",
         f"INSERT INTO headers SELECT n FROM {numbers(line_count // 100)}",
-        f"INSERT INTO details SELECT n, (n + 99 - (n + 99) % 100) / 100, n || '{'x' * note_bytes}' FROM {numbers(line_count)}",
+        f"INSERT INTO details SELECT n, (n + 99 - (n + 99) % 100) / 100, n || '{'x' * note_bytes}'"
+        f" FROM {numbers(line_count)}",
         "COMMIT",
     )
     whole = (line_count // 100, line_count, 0)

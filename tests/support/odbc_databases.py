@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, closing, suppress
 from pathlib import Path
 from typing import Any, Self
 
-import pymysql
+import pymysql  # type: ignore[import-untyped]
 
 from tests.support.databases import PostgresDatabase, Source, literal, quoted
 from tests.support.mysql import MysqlServer
@@ -26,7 +26,7 @@ class PostgresOdbcDatabase(PostgresDatabase):
         self.url += f";UID={SUPERUSER}"
 
 
-class MysqlConnection(pymysql.Connection):
+class MysqlConnection(pymysql.Connection):  # type: ignore[misc]
     """With the `execute` of the other databases' connections, and their quoting."""
 
     def execute(self, statement: str) -> Any:

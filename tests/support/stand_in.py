@@ -166,7 +166,7 @@ class StandIn:
         elif sql.startswith(("CREATE SEQUENCE", "DROP SEQUENCE")):
             self._sequences ^= {names[0]}
         elif sql.startswith("CREATE TABLE"):
-            columns = dict(re.findall(rf'(?:^\(|, )"([^"]+)" (.*?)(?=, "|, PRIMARY|\)[^()]*$)', sql[sql.index("(") :]))
+            columns = dict(re.findall(r'(?:^\(|, )"([^"]+)" (.*?)(?=, "|, PRIMARY|\)[^()]*$)', sql[sql.index("(") :]))
             key = re.search(r"PRIMARY KEY \((.*?)\)", sql)
             self.columns[names[0]], self._keys[names[0]] = columns, re.findall(r'"(.*?)"', key[1]) if key else []
             self._rows.execute(f'CREATE TABLE {SCHEMA}."{names[0]}" ({", ".join(map(self._column, columns.items()))})')

@@ -212,6 +212,7 @@ void OdbcTarget::describe(TargetTable& table) {
     table.triggers.push_back(trigger.name.name);
   for (const Strings& row : odbc::ask(*connection_, dialect_.catalog.referrers, table.name))
     table.referenced_by = row[0];
+  table.has_spiles_key = std::ranges::any_of(indexes, &odbc::CatalogIndex::primary);
   table.is_bare = table.triggers.empty() && std::ranges::all_of(indexes, &odbc::CatalogIndex::primary);
 }
 
