@@ -96,7 +96,7 @@ class Transcript:
             statement = re.sub(
                 r"(?<![0-9a-z])(?=[0-9a-f]*[0-9])([0-9a-f]{16}|[0-9a-f]{12})(?![0-9a-z])", "ID", statement
             )
-            statement = re.sub(r"spile_[0-9a-f]{8}_", "spile_WORKSPACE_", statement)
+            statement = re.sub(r"spile_[0-9a-f]{8}_", "spile_WORKSPACE_", re.sub(r"'[0-9a-f]{8}'", "'ID'", statement))
             statement = re.sub(r"N?'/[^']*/workspace'", "'PATH'", re.sub(r"ORDER \d+ AS", "ORDER 1 AS", statement))
             statement = statement.replace("\x1f", "|")
             form = re.sub(r"'[^']*'|\b\d+\b", "", statement)

@@ -68,7 +68,7 @@ CREATE TABLE "SAP"."spile_WORKSPACE_captures" ("name" varchar(255) NOT NULL PRIM
 --
 CREATE TABLE "SAP"."spile_WORKSPACE_marker" ("format" bigint, "source_id" varchar(255), "version" bigint, "token" varchar(255), "workspace_path" varchar(255), "only_row" bigint NOT NULL PRIMARY KEY) LOCK DATAROWS
 --
-INSERT INTO "SAP"."spile_WORKSPACE_marker" VALUES (1, '03bb16a1', 0, 'ID', 'PATH', 1)
+INSERT INTO "SAP"."spile_WORKSPACE_marker" VALUES (1, 'ID', 0, 'ID', 'PATH', 1)
 --
 INSERT INTO "SAP"."spile_WORKSPACE_captures" VALUES ('spile_WORKSPACE_abcitems_ID', 'SAP', '/ABC/ITEMS')
 --
@@ -194,7 +194,7 @@ INSERT INTO "SAP"."spile_WORKSPACE_drained" ("capture", "id") VALUES (?, ?)
 --
 SELECT l."key_1", l."key_2", t."TXZ01", t."NETWR", CASE WHEN t."MANDT" IS NULL THEN CASE l."operation" WHEN 'M' THEN 'M' ELSE 'D' END WHEN l."operation" = 'I' THEN 'I' ELSE 'U' END, l."id", 1 FROM (SELECT MAX(l."id") "id" FROM "SAP"."spile_WORKSPACE_drained" d JOIN "SAP"."spile_WORKSPACE_abcitems_ID_log" l READPAST ON l."id" = d."id" AND d."capture" = 'ID' GROUP BY CONVERT(varbinary(1800), l."key_1"), l."key_2") g JOIN "SAP"."spile_WORKSPACE_abcitems_ID_log" l READPAST ON l."id" = g."id" LEFT JOIN "SAP"."/ABC/ITEMS" t ON t."MANDT" = l."key_1" AND CONVERT(varbinary(1800), t."MANDT") = CONVERT(varbinary(1800), l."key_1") AND t."GUID" = l."key_2"
 --
-UPDATE "SAP"."spile_WORKSPACE_marker" SET "source_id" = '03bb16a1', "version" = 1, "token" = 'ID', "workspace_path" = 'PATH' WHERE "token" = 'ID'
+UPDATE "SAP"."spile_WORKSPACE_marker" SET "source_id" = 'ID', "version" = 1, "token" = 'ID', "workspace_path" = 'PATH' WHERE "token" = 'ID'
 --
 SELECT TOP 1000 "id" FROM "SAP"."spile_WORKSPACE_drained" WHERE "capture" = 'ID' AND "id" > -1 ORDER BY "id"
 --
@@ -349,41 +349,41 @@ INSERT INTO "SAP"."spile_0123abcd_marker" VALUES (1, 'source', 0, 'token', '/wor
 go
 INSERT INTO "SAP"."spile_0123abcd_captures" VALUES ('spile_0123abcd_abcitems_3d2c03b7f0fd', 'SAP', '/ABC/ITEMS')
 go
-CREATE TABLE "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id" numeric(18,0) IDENTITY, "key_1" varchar(22) NULL, "key_2" varbinary(48) NULL, "value_1" varchar(80) NULL, "value_2" decimal(13,2) NULL, "value_3" varchar(5) NULL, "operation" CHAR(1) NOT NULL, PRIMARY KEY ("id")) LOCK DATAROWS WITH identity_gap = 10000
+CREATE TABLE "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id" numeric(18,0) IDENTITY, "key_1" varchar(22) NULL, "key_2" varbinary(48) NULL, "value_83d22fc22115" varchar(80) NULL, "value_190d1907e9fe" decimal(13,2) NULL, "value_b45616416caf" varchar(5) NULL, "operation" CHAR(1) NOT NULL, PRIMARY KEY ("id")) LOCK DATAROWS WITH identity_gap = 10000
 go
 INSERT INTO "SAP"."spile_0123abcd_fillings" VALUES ('3d2c03b7f0fd', 1, 0)
 go
-CREATE TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_iaec" ON "SAP"."/ABC/ITEMS" FOR INSERT ORDER 14785 AS
+CREATE TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_idce" ON "SAP"."/ABC/ITEMS" FOR INSERT ORDER 14785 AS
 BEGIN
   SET NOCOUNT ON
-  INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("key_1", "key_2", "value_1", "value_2", "value_3", "operation") SELECT n."MANDT", n."GUID", n."TXZ01", n."NETWR", n."ADDED", 'I' FROM inserted n
+  INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("key_1", "key_2", "value_83d22fc22115", "value_190d1907e9fe", "value_b45616416caf", "operation") SELECT n."MANDT", n."GUID", n."TXZ01", n."NETWR", n."ADDED", 'I' FROM inserted n
 END
 go
-CREATE TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_uaec" ON "SAP"."/ABC/ITEMS" FOR UPDATE ORDER 14785 AS
+CREATE TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_udce" ON "SAP"."/ABC/ITEMS" FOR UPDATE ORDER 14785 AS
 BEGIN
   SET NOCOUNT ON
   IF UPDATE("MANDT") OR UPDATE("GUID")
   BEGIN
-    INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("key_1", "key_2", "value_1", "value_2", "value_3", "operation") SELECT o."MANDT", o."GUID", o."TXZ01", o."NETWR", o."ADDED", 'D' FROM deleted o
+    INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("key_1", "key_2", "value_83d22fc22115", "value_190d1907e9fe", "value_b45616416caf", "operation") SELECT o."MANDT", o."GUID", o."TXZ01", o."NETWR", o."ADDED", 'D' FROM deleted o
       WHERE NOT EXISTS (SELECT 1 FROM inserted n WHERE o."MANDT" = n."MANDT" AND CONVERT(varbinary(1800), o."MANDT") = CONVERT(varbinary(1800), n."MANDT") AND o."GUID" = n."GUID")
-    INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("key_1", "key_2", "value_1", "value_2", "value_3", "operation") SELECT n."MANDT", n."GUID", n."TXZ01", n."NETWR", n."ADDED",
+    INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("key_1", "key_2", "value_83d22fc22115", "value_190d1907e9fe", "value_b45616416caf", "operation") SELECT n."MANDT", n."GUID", n."TXZ01", n."NETWR", n."ADDED",
       CASE WHEN EXISTS (SELECT 1 FROM deleted o WHERE o."MANDT" = n."MANDT" AND CONVERT(varbinary(1800), o."MANDT") = CONVERT(varbinary(1800), n."MANDT") AND o."GUID" = n."GUID") THEN 'U' ELSE 'I' END FROM inserted n
   END
   ELSE
-    INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("key_1", "key_2", "value_1", "value_2", "value_3", "operation") SELECT n."MANDT", n."GUID", n."TXZ01", n."NETWR", n."ADDED", 'U' FROM inserted n
+    INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("key_1", "key_2", "value_83d22fc22115", "value_190d1907e9fe", "value_b45616416caf", "operation") SELECT n."MANDT", n."GUID", n."TXZ01", n."NETWR", n."ADDED", 'U' FROM inserted n
 END
 go
-CREATE TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_daec" ON "SAP"."/ABC/ITEMS" FOR DELETE ORDER 14785 AS
+CREATE TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ddce" ON "SAP"."/ABC/ITEMS" FOR DELETE ORDER 14785 AS
 BEGIN
   SET NOCOUNT ON
-  INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("key_1", "key_2", "value_1", "value_2", "value_3", "operation") SELECT o."MANDT", o."GUID", o."TXZ01", o."NETWR", o."ADDED", CASE WHEN suser_name() IN ('ARCHIVER') OR get_appcontext('spile', 'user') IN ('ARCHIVER') THEN 'M' ELSE 'D' END FROM deleted o
+  INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("key_1", "key_2", "value_83d22fc22115", "value_190d1907e9fe", "value_b45616416caf", "operation") SELECT o."MANDT", o."GUID", o."TXZ01", o."NETWR", o."ADDED", CASE WHEN suser_name() IN ('ARCHIVER') OR get_appcontext('spile', 'user') IN ('ARCHIVER') THEN 'M' ELSE 'D' END FROM deleted o
 END
 go
-DROP TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_iaec"
+DROP TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_idce"
 go
-DROP TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_uaec"
+DROP TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_udce"
 go
-DROP TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_daec"
+DROP TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ddce"
 go
 DROP TABLE "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log"
 go

@@ -58,11 +58,11 @@ CREATE TABLE "SAP"."spile_WORKSPACE_captures" ("name" VARCHAR(255) NOT NULL PRIM
 --
 CREATE TABLE "SAP"."spile_WORKSPACE_marker" ("format" bigint, "source_id" VARCHAR(255), "version" bigint, "token" VARCHAR(255), "workspace_path" VARCHAR(255), "only_row" bigint NOT NULL PRIMARY KEY) CCSID UNICODE
 --
-INSERT INTO "SAP"."spile_WORKSPACE_marker" VALUES (1, 'f28d0bb1', 0, 'ID', 'PATH', 1)
+INSERT INTO "SAP"."spile_WORKSPACE_marker" VALUES (1, 'ID', 0, 'ID', 'PATH', 1)
 --
 INSERT INTO "SAP"."spile_WORKSPACE_captures" VALUES ('spile_WORKSPACE_abcitems_ID', 'SAP', '/ABC/ITEMS')
 --
-CREATE SEQUENCE "SAP"."spile_WORKSPACE_abcitems_ID_ids" AS BIGINT CACHE 1000
+CREATE SEQUENCE "SAP"."spile_WORKSPACE_abcitems_ID_ids" AS BIGINT START WITH 1 CACHE 1000
 --
 CREATE TABLE "SAP"."spile_WORKSPACE_abcitems_ID_log" ("id" BIGINT NOT NULL, "key_1" VARGRAPHIC(22), "key_2" VARCHAR(48) FOR BIT DATA, "operation" CHAR(1) NOT NULL, PRIMARY KEY ("id")) CCSID UNICODE VOLATILE
 --
@@ -167,7 +167,7 @@ INSERT INTO "SAP"."spile_WORKSPACE_drained" ("capture", "id") VALUES (?, ?)
 --
 SELECT l."key_1", l."key_2", t."TXZ01", t."NETWR", CASE WHEN t."MANDT" IS NULL THEN CASE l."operation" WHEN 'M' THEN 'M' ELSE 'D' END WHEN l."operation" = 'I' THEN 'I' ELSE 'U' END, l."id", 1 FROM (SELECT MAX(l."id") "id" FROM "SAP"."spile_WORKSPACE_drained" d JOIN "SAP"."spile_WORKSPACE_abcitems_ID_log" l ON l."id" = d."id" AND d."capture" = 'ID' GROUP BY HEX(l."key_1"), l."key_2") g JOIN "SAP"."spile_WORKSPACE_abcitems_ID_log" l ON l."id" = g."id" LEFT JOIN "SAP"."/ABC/ITEMS" t ON t."MANDT" = l."key_1" AND HEX(t."MANDT") = HEX(l."key_1") AND t."GUID" = l."key_2"
 --
-UPDATE "SAP"."spile_WORKSPACE_marker" SET "source_id" = 'f28d0bb1', "version" = 1, "token" = 'ID', "workspace_path" = 'PATH' WHERE "token" = 'ID'
+UPDATE "SAP"."spile_WORKSPACE_marker" SET "source_id" = 'ID', "version" = 1, "token" = 'ID', "workspace_path" = 'PATH' WHERE "token" = 'ID'
 --
 SELECT "id" FROM "SAP"."spile_WORKSPACE_drained" WHERE "capture" = 'ID' AND "id" > -1 ORDER BY "id" FETCH FIRST 1000 ROWS ONLY
 --
@@ -308,22 +308,22 @@ CREATE TABLE "SAP"."spile_0123abcd_captures" ("name" VARCHAR(255) NOT NULL PRIMA
 CREATE TABLE "SAP"."spile_0123abcd_marker" ("format" bigint, "source_id" VARCHAR(255), "version" bigint, "token" VARCHAR(255), "workspace_path" VARCHAR(255), "only_row" bigint NOT NULL PRIMARY KEY) CCSID UNICODE;
 INSERT INTO "SAP"."spile_0123abcd_marker" VALUES (1, 'source', 0, 'token', '/workspace', 1);
 INSERT INTO "SAP"."spile_0123abcd_captures" VALUES ('spile_0123abcd_abcitems_3d2c03b7f0fd', 'SAP', '/ABC/ITEMS');
-CREATE SEQUENCE "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids" AS BIGINT CACHE 1000 ORDER;
-CREATE TABLE "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id" BIGINT NOT NULL, "key_1" VARGRAPHIC(22), "key_2" VARCHAR(48) FOR BIT DATA, "value_1" VARGRAPHIC(80), "value_2" DECIMAL(13,2), "value_3" VARGRAPHIC(5), "operation" CHAR(1) NOT NULL, PRIMARY KEY ("id")) CCSID UNICODE VOLATILE;
+CREATE SEQUENCE "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids" AS BIGINT START WITH 1 CACHE 1000 ORDER;
+CREATE TABLE "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id" BIGINT NOT NULL, "key_1" VARGRAPHIC(22), "key_2" VARCHAR(48) FOR BIT DATA, "value_83d22fc22115" VARGRAPHIC(80), "value_190d1907e9fe" DECIMAL(13,2), "value_b45616416caf" VARGRAPHIC(5), "operation" CHAR(1) NOT NULL, PRIMARY KEY ("id")) CCSID UNICODE VOLATILE;
 INSERT INTO "SAP"."spile_0123abcd_fillings" VALUES ('3d2c03b7f0fd', 1, 0);
-CREATE TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_id64" AFTER INSERT ON "SAP"."/ABC/ITEMS" REFERENCING NEW AS n FOR EACH ROW MODE DB2SQL
-INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id", "key_1", "key_2", "value_1", "value_2", "value_3", "operation") VALUES (NEXT VALUE FOR "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids", n."MANDT", n."GUID", n."TXZ01", n."NETWR", n."ADDED", 'I');
-CREATE TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_kd64" AFTER UPDATE ON "SAP"."/ABC/ITEMS" REFERENCING OLD AS o NEW AS n FOR EACH ROW MODE DB2SQL
+CREATE TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ia19" AFTER INSERT ON "SAP"."/ABC/ITEMS" REFERENCING NEW AS n FOR EACH ROW MODE DB2SQL
+INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id", "key_1", "key_2", "value_83d22fc22115", "value_190d1907e9fe", "value_b45616416caf", "operation") VALUES (NEXT VALUE FOR "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids", n."MANDT", n."GUID", n."TXZ01", n."NETWR", n."ADDED", 'I');
+CREATE TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ka19" AFTER UPDATE ON "SAP"."/ABC/ITEMS" REFERENCING OLD AS o NEW AS n FOR EACH ROW MODE DB2SQL
 WHEN (CASE WHEN o."MANDT" = n."MANDT" AND HEX(o."MANDT") = HEX(n."MANDT") AND o."GUID" = n."GUID" THEN 1 ELSE 0 END = 0)
-INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id", "key_1", "key_2", "value_1", "value_2", "value_3", "operation") VALUES (NEXT VALUE FOR "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids", o."MANDT", o."GUID", o."TXZ01", o."NETWR", o."ADDED", 'D');
-CREATE TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ud64" AFTER UPDATE ON "SAP"."/ABC/ITEMS" REFERENCING OLD AS o NEW AS n FOR EACH ROW MODE DB2SQL
-INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id", "key_1", "key_2", "value_1", "value_2", "value_3", "operation") VALUES (NEXT VALUE FOR "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids", n."MANDT", n."GUID", n."TXZ01", n."NETWR", n."ADDED", CASE WHEN o."MANDT" = n."MANDT" AND HEX(o."MANDT") = HEX(n."MANDT") AND o."GUID" = n."GUID" THEN 'U' ELSE 'I' END);
-CREATE TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_dd64" AFTER DELETE ON "SAP"."/ABC/ITEMS" REFERENCING OLD AS o FOR EACH ROW MODE DB2SQL
-INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id", "key_1", "key_2", "value_1", "value_2", "value_3", "operation") VALUES (NEXT VALUE FOR "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids", o."MANDT", o."GUID", o."TXZ01", o."NETWR", o."ADDED", CASE WHEN SESSION_USER IN ('ARCHIVER') OR CURRENT CLIENT_USERID IN ('ARCHIVER') THEN 'M' ELSE 'D' END);
-DROP TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_id64";
-DROP TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_kd64";
-DROP TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ud64";
-DROP TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_dd64";
+INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id", "key_1", "key_2", "value_83d22fc22115", "value_190d1907e9fe", "value_b45616416caf", "operation") VALUES (NEXT VALUE FOR "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids", o."MANDT", o."GUID", o."TXZ01", o."NETWR", o."ADDED", 'D');
+CREATE TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ua19" AFTER UPDATE ON "SAP"."/ABC/ITEMS" REFERENCING OLD AS o NEW AS n FOR EACH ROW MODE DB2SQL
+INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id", "key_1", "key_2", "value_83d22fc22115", "value_190d1907e9fe", "value_b45616416caf", "operation") VALUES (NEXT VALUE FOR "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids", n."MANDT", n."GUID", n."TXZ01", n."NETWR", n."ADDED", CASE WHEN o."MANDT" = n."MANDT" AND HEX(o."MANDT") = HEX(n."MANDT") AND o."GUID" = n."GUID" THEN 'U' ELSE 'I' END);
+CREATE TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_da19" AFTER DELETE ON "SAP"."/ABC/ITEMS" REFERENCING OLD AS o FOR EACH ROW MODE DB2SQL
+INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id", "key_1", "key_2", "value_83d22fc22115", "value_190d1907e9fe", "value_b45616416caf", "operation") VALUES (NEXT VALUE FOR "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids", o."MANDT", o."GUID", o."TXZ01", o."NETWR", o."ADDED", CASE WHEN SESSION_USER IN ('ARCHIVER') OR CURRENT CLIENT_USERID IN ('ARCHIVER') THEN 'M' ELSE 'D' END);
+DROP TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ia19";
+DROP TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ka19";
+DROP TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ua19";
+DROP TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_da19";
 DROP TABLE "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log";
 DROP SEQUENCE "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids";
 DELETE FROM "SAP"."spile_0123abcd_drained" WHERE "capture" = '3d2c03b7f0fd';

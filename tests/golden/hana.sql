@@ -77,7 +77,7 @@ CREATE TABLE "SAP"."spile_WORKSPACE_captures" ("name" NVARCHAR(255) NOT NULL PRI
 --
 CREATE TABLE "SAP"."spile_WORKSPACE_marker" ("format" bigint, "source_id" NVARCHAR(255), "version" bigint, "token" NVARCHAR(255), "workspace_path" NVARCHAR(255), "only_row" bigint NOT NULL PRIMARY KEY)
 --
-INSERT INTO "SAP"."spile_WORKSPACE_marker" VALUES (1, '2497c560', 0, 'ID', 'PATH', 1)
+INSERT INTO "SAP"."spile_WORKSPACE_marker" VALUES (1, 'ID', 0, 'ID', 'PATH', 1)
 --
 INSERT INTO "SAP"."spile_WORKSPACE_captures" VALUES ('spile_WORKSPACE_abcitems_ID', N'SAP', N'/ABC/ITEMS')
 --
@@ -198,7 +198,7 @@ INSERT INTO "SAP"."spile_WORKSPACE_drained" ("capture", "id") VALUES (?, ?)
 --
 SELECT l."key_1", l."key_2", t."TXZ01", t."NETWR", CASE WHEN t."MANDT" IS NULL THEN CASE l."operation" WHEN 'M' THEN 'M' ELSE 'D' END WHEN l."operation" = 'I' THEN 'I' ELSE 'U' END, l."id", 1 FROM (SELECT MAX(l."id") "id" FROM "SAP"."spile_WORKSPACE_abcitems_ID_log" l GROUP BY l."key_1", l."key_2") g JOIN "SAP"."spile_WORKSPACE_abcitems_ID_log" l ON l."id" = g."id" LEFT JOIN "SAP"."/ABC/ITEMS" t ON t."MANDT" = l."key_1" AND t."GUID" = l."key_2"
 --
-UPDATE "SAP"."spile_WORKSPACE_marker" SET "source_id" = '2497c560', "version" = 1, "token" = 'ID', "workspace_path" = 'PATH' WHERE "token" = 'ID'
+UPDATE "SAP"."spile_WORKSPACE_marker" SET "source_id" = 'ID', "version" = 1, "token" = 'ID', "workspace_path" = 'PATH' WHERE "token" = 'ID'
 --
 SELECT "id" FROM "SAP"."spile_WORKSPACE_drained" WHERE "capture" = 'ID' AND "id" > -1 ORDER BY "id" LIMIT 1000
 --
@@ -351,35 +351,35 @@ INSERT INTO "SAP"."spile_0123abcd_captures" VALUES ('spile_0123abcd_abcitems_3d2
 //
 CREATE SEQUENCE "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids" CACHE 1000
 //
-CREATE TABLE "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id" BIGINT NOT NULL, "key_1" NVARCHAR(22), "key_2" VARBINARY(48), "value_1" NVARCHAR(80), "value_2" DECIMAL(13,2), "value_3" NVARCHAR(5), "operation" CHAR(1) NOT NULL, PRIMARY KEY ("id"))
+CREATE TABLE "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id" BIGINT NOT NULL, "key_1" NVARCHAR(22), "key_2" VARBINARY(48), "value_83d22fc22115" NVARCHAR(80), "value_190d1907e9fe" DECIMAL(13,2), "value_b45616416caf" NVARCHAR(5), "operation" CHAR(1) NOT NULL, PRIMARY KEY ("id"))
 //
 INSERT INTO "SAP"."spile_0123abcd_fillings" VALUES ('3d2c03b7f0fd', 1, 0)
 //
-CREATE TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_i192" AFTER INSERT ON "SAP"."/ABC/ITEMS" REFERENCING NEW ROW n FOR EACH ROW
+CREATE TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_i882" AFTER INSERT ON "SAP"."/ABC/ITEMS" REFERENCING NEW ROW n FOR EACH ROW
 BEGIN
-  INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id", "key_1", "key_2", "value_1", "value_2", "value_3", "operation") VALUES ("SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids".NEXTVAL, :n."MANDT", :n."GUID", :n."TXZ01", :n."NETWR", :n."ADDED", 'I');
+  INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id", "key_1", "key_2", "value_83d22fc22115", "value_190d1907e9fe", "value_b45616416caf", "operation") VALUES ("SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids".NEXTVAL, :n."MANDT", :n."GUID", :n."TXZ01", :n."NETWR", :n."ADDED", 'I');
 END
 //
-CREATE TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_u192" AFTER UPDATE ON "SAP"."/ABC/ITEMS" REFERENCING OLD ROW o, NEW ROW n FOR EACH ROW
+CREATE TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_u882" AFTER UPDATE ON "SAP"."/ABC/ITEMS" REFERENCING OLD ROW o, NEW ROW n FOR EACH ROW
 BEGIN
   IF :o."MANDT" = :n."MANDT" AND :o."GUID" = :n."GUID" THEN
-    INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id", "key_1", "key_2", "value_1", "value_2", "value_3", "operation") VALUES ("SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids".NEXTVAL, :n."MANDT", :n."GUID", :n."TXZ01", :n."NETWR", :n."ADDED", 'U');
+    INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id", "key_1", "key_2", "value_83d22fc22115", "value_190d1907e9fe", "value_b45616416caf", "operation") VALUES ("SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids".NEXTVAL, :n."MANDT", :n."GUID", :n."TXZ01", :n."NETWR", :n."ADDED", 'U');
   ELSE
-    INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id", "key_1", "key_2", "value_1", "value_2", "value_3", "operation") VALUES ("SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids".NEXTVAL, :o."MANDT", :o."GUID", :o."TXZ01", :o."NETWR", :o."ADDED", 'D');
-    INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id", "key_1", "key_2", "value_1", "value_2", "value_3", "operation") VALUES ("SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids".NEXTVAL, :n."MANDT", :n."GUID", :n."TXZ01", :n."NETWR", :n."ADDED", 'I');
+    INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id", "key_1", "key_2", "value_83d22fc22115", "value_190d1907e9fe", "value_b45616416caf", "operation") VALUES ("SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids".NEXTVAL, :o."MANDT", :o."GUID", :o."TXZ01", :o."NETWR", :o."ADDED", 'D');
+    INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id", "key_1", "key_2", "value_83d22fc22115", "value_190d1907e9fe", "value_b45616416caf", "operation") VALUES ("SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids".NEXTVAL, :n."MANDT", :n."GUID", :n."TXZ01", :n."NETWR", :n."ADDED", 'I');
   END IF;
 END
 //
-CREATE TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_d192" AFTER DELETE ON "SAP"."/ABC/ITEMS" REFERENCING OLD ROW o FOR EACH ROW
+CREATE TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_d882" AFTER DELETE ON "SAP"."/ABC/ITEMS" REFERENCING OLD ROW o FOR EACH ROW
 BEGIN
-  INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id", "key_1", "key_2", "value_1", "value_2", "value_3", "operation") VALUES ("SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids".NEXTVAL, :o."MANDT", :o."GUID", :o."TXZ01", :o."NETWR", :o."ADDED", CASE WHEN SESSION_USER IN (N'ARCHIVER') OR SESSION_CONTEXT('APPLICATIONUSER') IN (N'ARCHIVER') THEN 'M' ELSE 'D' END);
+  INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id", "key_1", "key_2", "value_83d22fc22115", "value_190d1907e9fe", "value_b45616416caf", "operation") VALUES ("SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids".NEXTVAL, :o."MANDT", :o."GUID", :o."TXZ01", :o."NETWR", :o."ADDED", CASE WHEN SESSION_USER IN (N'ARCHIVER') OR SESSION_CONTEXT('APPLICATIONUSER') IN (N'ARCHIVER') THEN 'M' ELSE 'D' END);
 END
 //
-DROP TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_i192"
+DROP TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_i882"
 //
-DROP TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_u192"
+DROP TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_u882"
 //
-DROP TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_d192"
+DROP TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_d882"
 //
 DROP TABLE "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log"
 //

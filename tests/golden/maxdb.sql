@@ -48,7 +48,7 @@ CREATE TABLE "SAP"."spile_WORKSPACE_captures" ("name" VARCHAR(200) UNICODE NOT N
 --
 CREATE TABLE "SAP"."spile_WORKSPACE_marker" ("format" FIXED(19), "source_id" VARCHAR(200) UNICODE, "version" FIXED(19), "token" VARCHAR(200) UNICODE, "workspace_path" VARCHAR(200) UNICODE, "only_row" FIXED(19) NOT NULL PRIMARY KEY)
 --
-INSERT INTO "SAP"."spile_WORKSPACE_marker" VALUES (1, '3b1b3913', 0, 'ID', 'PATH', 1)
+INSERT INTO "SAP"."spile_WORKSPACE_marker" VALUES (1, 'ID', 0, 'ID', 'PATH', 1)
 --
 INSERT INTO "SAP"."spile_WORKSPACE_captures" VALUES ('spile_WORKSPACE_abcitems_ID', 'SAP', '/ABC/ITEMS')
 --
@@ -173,7 +173,7 @@ INSERT INTO "SAP"."spile_WORKSPACE_drained" ("capture", "id") VALUES (?, ?)
 --
 SELECT l."key_1", l."key_2", t."TXZ01", t."NETWR", CASE WHEN t."MANDT" IS NULL THEN CASE l."operation" WHEN 'M' THEN 'M' ELSE 'D' END WHEN l."operation" = 'I' THEN 'I' ELSE 'U' END, l."id", 1 FROM (SELECT MAX(l."id") "id" FROM "SAP"."spile_WORKSPACE_drained" d JOIN "SAP"."spile_WORKSPACE_ID_log" l ON l."id" = d."id" AND d."capture" = 'ID' GROUP BY l."key_1", l."key_2") g JOIN "SAP"."spile_WORKSPACE_ID_log" l ON l."id" = g."id" LEFT JOIN "SAP"."/ABC/ITEMS" t ON t."MANDT" = l."key_1" AND t."GUID" = l."key_2"
 --
-UPDATE "SAP"."spile_WORKSPACE_marker" SET "source_id" = '3b1b3913', "version" = 1, "token" = 'ID', "workspace_path" = 'PATH' WHERE "token" = 'ID'
+UPDATE "SAP"."spile_WORKSPACE_marker" SET "source_id" = 'ID', "version" = 1, "token" = 'ID', "workspace_path" = 'PATH' WHERE "token" = 'ID'
 --
 SELECT "id" FROM "SAP"."spile_WORKSPACE_drained" WHERE "capture" = 'ID' AND "id" > -1 ORDER BY "id" LIMIT 1000
 --
@@ -310,44 +310,44 @@ INSERT INTO "SAP"."spile_0123abcd_marker" VALUES (1, 'source', 0, 'token', '/wor
 //
 INSERT INTO "SAP"."spile_0123abcd_captures" VALUES ('spile_0123abcd_abcitems_3d2c03b7f0fd', 'SAP', '/ABC/ITEMS')
 //
-CREATE TABLE "SAP"."spile_0123abcd_3d2c03b7f0fd_log" ("id" FIXED(18) NOT NULL DEFAULT SERIAL, "key_1" VARCHAR(22) UNICODE, "key_2" VARCHAR(48) BYTE, "value_1" VARCHAR(80) UNICODE, "value_2" FIXED(13,2), "value_3" VARCHAR(5) UNICODE, "operation" CHAR(1) NOT NULL, PRIMARY KEY ("id"))
+CREATE TABLE "SAP"."spile_0123abcd_3d2c03b7f0fd_log" ("id" FIXED(18) NOT NULL DEFAULT SERIAL, "key_1" VARCHAR(22) UNICODE, "key_2" VARCHAR(48) BYTE, "value_83d22fc22115" VARCHAR(80) UNICODE, "value_190d1907e9fe" FIXED(13,2), "value_b45616416caf" VARCHAR(5) UNICODE, "operation" CHAR(1) NOT NULL, PRIMARY KEY ("id"))
 //
 INSERT INTO "SAP"."spile_0123abcd_fillings" VALUES ('3d2c03b7f0fd', 1, 0)
 //
-CREATE TRIGGER "spile_0123abcd_3d2c03b7f0fd_ida2" FOR "SAP"."/ABC/ITEMS" AFTER INSERT EXECUTE
+CREATE TRIGGER "spile_0123abcd_3d2c03b7f0fd_i73d" FOR "SAP"."/ABC/ITEMS" AFTER INSERT EXECUTE
 (
 TRY
-  INSERT INTO "SAP"."spile_0123abcd_3d2c03b7f0fd_log" ("key_1", "key_2", "value_1", "value_2", "value_3", "operation") VALUES (:NEW."MANDT", :NEW."GUID", :NEW."TXZ01", :NEW."NETWR", :NEW."ADDED", 'I');
+  INSERT INTO "SAP"."spile_0123abcd_3d2c03b7f0fd_log" ("key_1", "key_2", "value_83d22fc22115", "value_190d1907e9fe", "value_b45616416caf", "operation") VALUES (:NEW."MANDT", :NEW."GUID", :NEW."TXZ01", :NEW."NETWR", :NEW."ADDED", 'I');
 CATCH
   STOP ($rc, 'cannot write the log of Spile');
 )
 //
-CREATE TRIGGER "spile_0123abcd_3d2c03b7f0fd_uda2" FOR "SAP"."/ABC/ITEMS" AFTER UPDATE EXECUTE
+CREATE TRIGGER "spile_0123abcd_3d2c03b7f0fd_u73d" FOR "SAP"."/ABC/ITEMS" AFTER UPDATE EXECUTE
 (
 TRY
   IF OLD."MANDT" = NEW."MANDT" AND OLD."GUID" = NEW."GUID" THEN
-    INSERT INTO "SAP"."spile_0123abcd_3d2c03b7f0fd_log" ("key_1", "key_2", "value_1", "value_2", "value_3", "operation") VALUES (:NEW."MANDT", :NEW."GUID", :NEW."TXZ01", :NEW."NETWR", :NEW."ADDED", 'U')
+    INSERT INTO "SAP"."spile_0123abcd_3d2c03b7f0fd_log" ("key_1", "key_2", "value_83d22fc22115", "value_190d1907e9fe", "value_b45616416caf", "operation") VALUES (:NEW."MANDT", :NEW."GUID", :NEW."TXZ01", :NEW."NETWR", :NEW."ADDED", 'U')
   ELSE BEGIN
-    INSERT INTO "SAP"."spile_0123abcd_3d2c03b7f0fd_log" ("key_1", "key_2", "value_1", "value_2", "value_3", "operation") VALUES (:OLD."MANDT", :OLD."GUID", :OLD."TXZ01", :OLD."NETWR", :OLD."ADDED", 'D');
-    INSERT INTO "SAP"."spile_0123abcd_3d2c03b7f0fd_log" ("key_1", "key_2", "value_1", "value_2", "value_3", "operation") VALUES (:NEW."MANDT", :NEW."GUID", :NEW."TXZ01", :NEW."NETWR", :NEW."ADDED", 'I');
+    INSERT INTO "SAP"."spile_0123abcd_3d2c03b7f0fd_log" ("key_1", "key_2", "value_83d22fc22115", "value_190d1907e9fe", "value_b45616416caf", "operation") VALUES (:OLD."MANDT", :OLD."GUID", :OLD."TXZ01", :OLD."NETWR", :OLD."ADDED", 'D');
+    INSERT INTO "SAP"."spile_0123abcd_3d2c03b7f0fd_log" ("key_1", "key_2", "value_83d22fc22115", "value_190d1907e9fe", "value_b45616416caf", "operation") VALUES (:NEW."MANDT", :NEW."GUID", :NEW."TXZ01", :NEW."NETWR", :NEW."ADDED", 'I');
   END;
 CATCH
   STOP ($rc, 'cannot write the log of Spile');
 )
 //
-CREATE TRIGGER "spile_0123abcd_3d2c03b7f0fd_dda2" FOR "SAP"."/ABC/ITEMS" AFTER DELETE EXECUTE
+CREATE TRIGGER "spile_0123abcd_3d2c03b7f0fd_d73d" FOR "SAP"."/ABC/ITEMS" AFTER DELETE EXECUTE
 (
 TRY
-  INSERT INTO "SAP"."spile_0123abcd_3d2c03b7f0fd_log" ("key_1", "key_2", "value_1", "value_2", "value_3", "operation") VALUES (:OLD."MANDT", :OLD."GUID", :OLD."TXZ01", :OLD."NETWR", :OLD."ADDED", CASE WHEN USER IN ('ARCHIVER') THEN 'M' ELSE 'D' END);
+  INSERT INTO "SAP"."spile_0123abcd_3d2c03b7f0fd_log" ("key_1", "key_2", "value_83d22fc22115", "value_190d1907e9fe", "value_b45616416caf", "operation") VALUES (:OLD."MANDT", :OLD."GUID", :OLD."TXZ01", :OLD."NETWR", :OLD."ADDED", CASE WHEN USER IN ('ARCHIVER') THEN 'M' ELSE 'D' END);
 CATCH
   STOP ($rc, 'cannot write the log of Spile');
 )
 //
-DROP TRIGGER "spile_0123abcd_3d2c03b7f0fd_ida2" OF "SAP"."/ABC/ITEMS"
+DROP TRIGGER "spile_0123abcd_3d2c03b7f0fd_i73d" OF "SAP"."/ABC/ITEMS"
 //
-DROP TRIGGER "spile_0123abcd_3d2c03b7f0fd_uda2" OF "SAP"."/ABC/ITEMS"
+DROP TRIGGER "spile_0123abcd_3d2c03b7f0fd_u73d" OF "SAP"."/ABC/ITEMS"
 //
-DROP TRIGGER "spile_0123abcd_3d2c03b7f0fd_dda2" OF "SAP"."/ABC/ITEMS"
+DROP TRIGGER "spile_0123abcd_3d2c03b7f0fd_d73d" OF "SAP"."/ABC/ITEMS"
 //
 DROP TABLE "SAP"."spile_0123abcd_3d2c03b7f0fd_log"
 //

@@ -66,7 +66,7 @@ CREATE TABLE "SAP"."spile_WORKSPACE_captures" ("name" VARCHAR2(255 CHAR) NOT NUL
 --
 CREATE TABLE "SAP"."spile_WORKSPACE_marker" ("format" NUMBER(19), "source_id" VARCHAR2(255 CHAR), "version" NUMBER(19), "token" VARCHAR2(255 CHAR), "workspace_path" VARCHAR2(255 CHAR), "only_row" NUMBER(19) NOT NULL PRIMARY KEY)
 --
-INSERT INTO "SAP"."spile_WORKSPACE_marker" VALUES (1, '3b65892c', 0, 'ID', 'PATH', 1)
+INSERT INTO "SAP"."spile_WORKSPACE_marker" VALUES (1, 'ID', 0, 'ID', 'PATH', 1)
 --
 INSERT INTO "SAP"."spile_WORKSPACE_captures" VALUES ('spile_WORKSPACE_abcitems_ID', 'SAP', '/ABC/ITEMS')
 --
@@ -192,7 +192,7 @@ INSERT INTO "SAP"."spile_WORKSPACE_drained" ("capture", "id") VALUES (?, ?)
 --
 SELECT l."key_1", l."key_2", t."TXZ01", t."NETWR", CASE WHEN t."MANDT" IS NULL THEN CASE l."operation" WHEN 'M' THEN 'M' ELSE 'D' END WHEN l."operation" = 'I' THEN 'I' ELSE 'U' END, l."id", 1 FROM (SELECT MAX(l."id") "id" FROM "SAP"."spile_WORKSPACE_abcitems_ID_log" l GROUP BY l."key_1", l."key_2") g JOIN "SAP"."spile_WORKSPACE_abcitems_ID_log" l ON l."id" = g."id" LEFT JOIN "SAP"."/ABC/ITEMS" t ON t."MANDT" = l."key_1" AND t."GUID" = l."key_2"
 --
-UPDATE "SAP"."spile_WORKSPACE_marker" SET "source_id" = '3b65892c', "version" = 1, "token" = 'ID', "workspace_path" = 'PATH' WHERE "token" = 'ID'
+UPDATE "SAP"."spile_WORKSPACE_marker" SET "source_id" = 'ID', "version" = 1, "token" = 'ID', "workspace_path" = 'PATH' WHERE "token" = 'ID'
 --
 SELECT "id" FROM "SAP"."spile_WORKSPACE_drained" WHERE "capture" = 'ID' AND "id" > -1 ORDER BY "id" FETCH FIRST 1000 ROWS ONLY
 --
@@ -341,21 +341,21 @@ INSERT INTO "SAP"."spile_0123abcd_captures" VALUES ('spile_0123abcd_abcitems_3d2
 /
 CREATE SEQUENCE "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids" CACHE 1000 ORDER
 /
-CREATE TABLE "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id" NUMBER(19) NOT NULL, "key_1" VARCHAR2(22 CHAR), "key_2" RAW(48), "value_1" VARCHAR2(80 CHAR), "value_2" NUMBER(13,2), "value_3" VARCHAR2(5 CHAR), "operation" CHAR(1) NOT NULL, PRIMARY KEY ("id"))
+CREATE TABLE "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id" NUMBER(19) NOT NULL, "key_1" VARCHAR2(22 CHAR), "key_2" RAW(48), "value_83d22fc22115" VARCHAR2(80 CHAR), "value_190d1907e9fe" NUMBER(13,2), "value_b45616416caf" VARCHAR2(5 CHAR), "operation" CHAR(1) NOT NULL, PRIMARY KEY ("id"))
 /
 INSERT INTO "SAP"."spile_0123abcd_fillings" VALUES ('3d2c03b7f0fd', 1, 0)
 /
-CREATE TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_a2b4" AFTER INSERT OR UPDATE OR DELETE ON "SAP"."/ABC/ITEMS" FOR EACH ROW DISABLE
+CREATE TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_aa48" AFTER INSERT OR UPDATE OR DELETE ON "SAP"."/ABC/ITEMS" FOR EACH ROW DISABLE
 BEGIN
   IF INSERTING THEN
-    INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id", "key_1", "key_2", "value_1", "value_2", "value_3", "operation") VALUES ("SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids".NEXTVAL, :NEW."MANDT", :NEW."GUID", :NEW."TXZ01", :NEW."NETWR", :NEW."ADDED", 'I');
+    INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id", "key_1", "key_2", "value_83d22fc22115", "value_190d1907e9fe", "value_b45616416caf", "operation") VALUES ("SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids".NEXTVAL, :NEW."MANDT", :NEW."GUID", :NEW."TXZ01", :NEW."NETWR", :NEW."ADDED", 'I');
   ELSIF DELETING THEN
-    INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id", "key_1", "key_2", "value_1", "value_2", "value_3", "operation") VALUES ("SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids".NEXTVAL, :OLD."MANDT", :OLD."GUID", :OLD."TXZ01", :OLD."NETWR", :OLD."ADDED", CASE WHEN SYS_CONTEXT('USERENV', 'SESSION_USER') IN ('ARCHIVER') OR SYS_CONTEXT('USERENV', 'CLIENT_IDENTIFIER') IN ('ARCHIVER') THEN 'M' ELSE 'D' END);
+    INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id", "key_1", "key_2", "value_83d22fc22115", "value_190d1907e9fe", "value_b45616416caf", "operation") VALUES ("SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids".NEXTVAL, :OLD."MANDT", :OLD."GUID", :OLD."TXZ01", :OLD."NETWR", :OLD."ADDED", CASE WHEN SYS_CONTEXT('USERENV', 'SESSION_USER') IN ('ARCHIVER') OR SYS_CONTEXT('USERENV', 'CLIENT_IDENTIFIER') IN ('ARCHIVER') THEN 'M' ELSE 'D' END);
   ELSIF :OLD."MANDT" = :NEW."MANDT" AND :OLD."GUID" = :NEW."GUID" THEN
-    INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id", "key_1", "key_2", "value_1", "value_2", "value_3", "operation") VALUES ("SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids".NEXTVAL, :NEW."MANDT", :NEW."GUID", :NEW."TXZ01", :NEW."NETWR", :NEW."ADDED", 'U');
+    INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id", "key_1", "key_2", "value_83d22fc22115", "value_190d1907e9fe", "value_b45616416caf", "operation") VALUES ("SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids".NEXTVAL, :NEW."MANDT", :NEW."GUID", :NEW."TXZ01", :NEW."NETWR", :NEW."ADDED", 'U');
   ELSE
-    INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id", "key_1", "key_2", "value_1", "value_2", "value_3", "operation") VALUES ("SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids".NEXTVAL, :OLD."MANDT", :OLD."GUID", :OLD."TXZ01", :OLD."NETWR", :OLD."ADDED", 'D');
-    INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id", "key_1", "key_2", "value_1", "value_2", "value_3", "operation") VALUES ("SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids".NEXTVAL, :NEW."MANDT", :NEW."GUID", :NEW."TXZ01", :NEW."NETWR", :NEW."ADDED", 'I');
+    INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id", "key_1", "key_2", "value_83d22fc22115", "value_190d1907e9fe", "value_b45616416caf", "operation") VALUES ("SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids".NEXTVAL, :OLD."MANDT", :OLD."GUID", :OLD."TXZ01", :OLD."NETWR", :OLD."ADDED", 'D');
+    INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id", "key_1", "key_2", "value_83d22fc22115", "value_190d1907e9fe", "value_b45616416caf", "operation") VALUES ("SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids".NEXTVAL, :NEW."MANDT", :NEW."GUID", :NEW."TXZ01", :NEW."NETWR", :NEW."ADDED", 'I');
   END IF;
 END;
 /
@@ -363,14 +363,14 @@ DECLARE
   problem VARCHAR2(4000);
 BEGIN
   SELECT MIN(TEXT) INTO problem FROM ALL_ERRORS
-  WHERE OWNER = 'SAP' AND NAME = 'spile_0123abcd_abcitems_3d2c03b7f0fd_a2b4' AND TYPE = 'TRIGGER' AND ATTRIBUTE = 'ERROR';
+  WHERE OWNER = 'SAP' AND NAME = 'spile_0123abcd_abcitems_3d2c03b7f0fd_aa48' AND TYPE = 'TRIGGER' AND ATTRIBUTE = 'ERROR';
   IF problem IS NOT NULL THEN
     RAISE_APPLICATION_ERROR(-20000, 'the trigger does not compile, and stays disabled: ' || problem);
   END IF;
-  EXECUTE IMMEDIATE 'ALTER TRIGGER ' || '"SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_a2b4"' || ' ENABLE';
+  EXECUTE IMMEDIATE 'ALTER TRIGGER ' || '"SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_aa48"' || ' ENABLE';
 END;
 /
-DROP TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_a2b4"
+DROP TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_aa48"
 /
 DROP TABLE "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" PURGE
 /

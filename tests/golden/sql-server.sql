@@ -62,7 +62,7 @@ CREATE TABLE "SAP"."spile_WORKSPACE_captures" ("name" nvarchar(200) COLLATE Lati
 --
 CREATE TABLE "SAP"."spile_WORKSPACE_marker" ("format" bigint, "source_id" nvarchar(200) COLLATE Latin1_General_100_BIN2, "version" bigint, "token" nvarchar(200) COLLATE Latin1_General_100_BIN2, "workspace_path" nvarchar(200) COLLATE Latin1_General_100_BIN2, "only_row" bigint NOT NULL PRIMARY KEY)
 --
-INSERT INTO "SAP"."spile_WORKSPACE_marker" VALUES (1, '5f8e9a41', 0, 'ID', 'PATH', 1)
+INSERT INTO "SAP"."spile_WORKSPACE_marker" VALUES (1, 'ID', 0, 'ID', 'PATH', 1)
 --
 INSERT INTO "SAP"."spile_WORKSPACE_captures" VALUES ('spile_WORKSPACE_abcitems_ID', N'SAP', N'/ABC/ITEMS')
 --
@@ -189,7 +189,7 @@ INSERT INTO "SAP"."spile_WORKSPACE_drained" ("capture", "id") VALUES (?, ?)
 --
 SELECT l."key_1", l."key_2", t."TXZ01", t."NETWR", CASE WHEN t."MANDT" IS NULL THEN CASE l."operation" WHEN 'M' THEN 'M' ELSE 'D' END WHEN l."operation" = 'I' THEN 'I' ELSE 'U' END, l."id", 1 FROM (SELECT MAX(l."id") "id" FROM "SAP"."spile_WORKSPACE_drained" d JOIN "SAP"."spile_WORKSPACE_abcitems_ID_log" l WITH (READPAST, READCOMMITTEDLOCK) ON l."id" = d."id" AND d."capture" = 'ID' GROUP BY CAST(l."key_1" AS varbinary(8000)), l."key_2") g JOIN "SAP"."spile_WORKSPACE_abcitems_ID_log" l WITH (READPAST, READCOMMITTEDLOCK) ON l."id" = g."id" LEFT JOIN "SAP"."/ABC/ITEMS" t ON t."MANDT" = l."key_1" AND CAST(t."MANDT" AS varbinary(8000)) = CAST(l."key_1" AS varbinary(8000)) AND t."GUID" = l."key_2"
 --
-UPDATE "SAP"."spile_WORKSPACE_marker" SET "source_id" = '5f8e9a41', "version" = 1, "token" = 'ID', "workspace_path" = 'PATH' WHERE "token" = 'ID'
+UPDATE "SAP"."spile_WORKSPACE_marker" SET "source_id" = 'ID', "version" = 1, "token" = 'ID', "workspace_path" = 'PATH' WHERE "token" = 'ID'
 --
 SELECT TOP 1000 "id" FROM "SAP"."spile_WORKSPACE_drained" WHERE "capture" = 'ID' AND "id" > -1 ORDER BY "id"
 --
@@ -349,41 +349,41 @@ INSERT INTO "SAP"."spile_0123abcd_captures" VALUES ('spile_0123abcd_abcitems_3d2
 GO
 CREATE SEQUENCE "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids" AS bigint START WITH 1 CACHE 1000
 GO
-CREATE TABLE "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id" bigint NOT NULL DEFAULT (NEXT VALUE FOR "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids"), "key_1" nvarchar(22) COLLATE SQL_Latin1_General_CP850_BIN2 NULL, "key_2" varbinary(48) NULL, "value_1" nvarchar(80) COLLATE SQL_Latin1_General_CP850_BIN2 NULL, "value_2" decimal(13,2) NULL, "value_3" nvarchar(5) COLLATE SQL_Latin1_General_CP850_BIN2 NULL, "operation" CHAR(1) NOT NULL, PRIMARY KEY ("id"))
+CREATE TABLE "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("id" bigint NOT NULL DEFAULT (NEXT VALUE FOR "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ids"), "key_1" nvarchar(22) COLLATE SQL_Latin1_General_CP850_BIN2 NULL, "key_2" varbinary(48) NULL, "value_83d22fc22115" nvarchar(80) COLLATE SQL_Latin1_General_CP850_BIN2 NULL, "value_190d1907e9fe" decimal(13,2) NULL, "value_b45616416caf" nvarchar(5) COLLATE SQL_Latin1_General_CP850_BIN2 NULL, "operation" CHAR(1) NOT NULL, PRIMARY KEY ("id"))
 GO
 INSERT INTO "SAP"."spile_0123abcd_fillings" VALUES ('3d2c03b7f0fd', 1, 0)
 GO
-CREATE TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_icd8" ON "SAP"."/ABC/ITEMS" WITH EXECUTE AS SELF AFTER INSERT AS
+CREATE TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_i22f" ON "SAP"."/ABC/ITEMS" WITH EXECUTE AS SELF AFTER INSERT AS
 BEGIN
   SET NOCOUNT ON
-  INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("key_1", "key_2", "value_1", "value_2", "value_3", "operation") SELECT n."MANDT", n."GUID", n."TXZ01", n."NETWR", n."ADDED", 'I' FROM inserted n
+  INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("key_1", "key_2", "value_83d22fc22115", "value_190d1907e9fe", "value_b45616416caf", "operation") SELECT n."MANDT", n."GUID", n."TXZ01", n."NETWR", n."ADDED", 'I' FROM inserted n
 END
 GO
-CREATE TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ucd8" ON "SAP"."/ABC/ITEMS" WITH EXECUTE AS SELF AFTER UPDATE AS
+CREATE TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_u22f" ON "SAP"."/ABC/ITEMS" WITH EXECUTE AS SELF AFTER UPDATE AS
 BEGIN
   SET NOCOUNT ON
   IF UPDATE("MANDT") OR UPDATE("GUID")
   BEGIN
-    INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("key_1", "key_2", "value_1", "value_2", "value_3", "operation") SELECT o."MANDT", o."GUID", o."TXZ01", o."NETWR", o."ADDED", 'D' FROM deleted o
+    INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("key_1", "key_2", "value_83d22fc22115", "value_190d1907e9fe", "value_b45616416caf", "operation") SELECT o."MANDT", o."GUID", o."TXZ01", o."NETWR", o."ADDED", 'D' FROM deleted o
       WHERE NOT EXISTS (SELECT 1 FROM inserted n WHERE o."MANDT" = n."MANDT" AND CAST(o."MANDT" AS varbinary(8000)) = CAST(n."MANDT" AS varbinary(8000)) AND o."GUID" = n."GUID")
-    INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("key_1", "key_2", "value_1", "value_2", "value_3", "operation") SELECT n."MANDT", n."GUID", n."TXZ01", n."NETWR", n."ADDED",
+    INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("key_1", "key_2", "value_83d22fc22115", "value_190d1907e9fe", "value_b45616416caf", "operation") SELECT n."MANDT", n."GUID", n."TXZ01", n."NETWR", n."ADDED",
       CASE WHEN EXISTS (SELECT 1 FROM deleted o WHERE o."MANDT" = n."MANDT" AND CAST(o."MANDT" AS varbinary(8000)) = CAST(n."MANDT" AS varbinary(8000)) AND o."GUID" = n."GUID") THEN 'U' ELSE 'I' END FROM inserted n
   END
   ELSE
-    INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("key_1", "key_2", "value_1", "value_2", "value_3", "operation") SELECT n."MANDT", n."GUID", n."TXZ01", n."NETWR", n."ADDED", 'U' FROM inserted n
+    INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("key_1", "key_2", "value_83d22fc22115", "value_190d1907e9fe", "value_b45616416caf", "operation") SELECT n."MANDT", n."GUID", n."TXZ01", n."NETWR", n."ADDED", 'U' FROM inserted n
 END
 GO
-CREATE TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_dcd8" ON "SAP"."/ABC/ITEMS" WITH EXECUTE AS SELF AFTER DELETE AS
+CREATE TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_d22f" ON "SAP"."/ABC/ITEMS" WITH EXECUTE AS SELF AFTER DELETE AS
 BEGIN
   SET NOCOUNT ON
-  INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("key_1", "key_2", "value_1", "value_2", "value_3", "operation") SELECT o."MANDT", o."GUID", o."TXZ01", o."NETWR", o."ADDED", CASE WHEN ORIGINAL_LOGIN() IN (N'ARCHIVER') OR CAST(SESSION_CONTEXT(N'spile_user') AS nvarchar(128)) IN (N'ARCHIVER') THEN 'M' ELSE 'D' END FROM deleted o
+  INSERT INTO "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log" ("key_1", "key_2", "value_83d22fc22115", "value_190d1907e9fe", "value_b45616416caf", "operation") SELECT o."MANDT", o."GUID", o."TXZ01", o."NETWR", o."ADDED", CASE WHEN ORIGINAL_LOGIN() IN (N'ARCHIVER') OR CAST(SESSION_CONTEXT(N'spile_user') AS nvarchar(128)) IN (N'ARCHIVER') THEN 'M' ELSE 'D' END FROM deleted o
 END
 GO
-DROP TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_icd8"
+DROP TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_i22f"
 GO
-DROP TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_ucd8"
+DROP TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_u22f"
 GO
-DROP TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_dcd8"
+DROP TRIGGER "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_d22f"
 GO
 DROP TABLE "SAP"."spile_0123abcd_abcitems_3d2c03b7f0fd_log"
 GO

@@ -53,7 +53,7 @@ LogSql::LogSql(const Dialect& dialect, const Home& home, CaptureSpec capture, bo
   logged_ = key_;
   for (const Column& column : capture_.table.columns) {
     if (capture_.row_images && column.type.kind != Kind::unsupported && !contains(capture_.table.key, column.name))
-      logged_.push_back({column, fmt("\"value_{}\"", logged_.size() - key_.size() + 1)});
+      logged_.push_back({column, fmt("\"value_{}\"", digest(column.name, 12))});
   }
 }
 
@@ -64,7 +64,7 @@ std::string LogSql::log_columns() const {
   });
 }
 
-Strings LogSql::create_log() const {
+void LogSql::check_readable() const {
   const Capture& rules = dialect_.capture;
   for (const auto& [column, name] : logged_) {
     if (!std::ranges::contains(rules.hidden_types, column.source_type.substr(0, column.source_type.find(" COLLATE"))))
@@ -72,6 +72,28 @@ Strings LogSql::create_log() const {
     throw Error(fmt("a trigger cannot read the column {}, which has the type {}", column.name, column.source_type),
                 "capture keys, and not row images");
   }
+}
+
+std::optional<Strings> LogSql::extend_log(const Columns& found) const {
+  check_readable();
+  Strings statements;
+  for (const Logged& each : logged_) {
+    const bool in_key = contains(capture_.table.key, each.column.name);
+    const std::string type = logged_type(dialect_, each.column, in_key);
+    const auto old = std::ranges::find(found, each.name, [](const Column& column) { return quote_name(column.name); });
+    if (old == found.end() ? in_key : !same_name(old->source_type, type)) return std::nullopt;
+    if (old == found.end())
+      statements.push_back(
+          fill(dialect_.syntax.add_column, {{"table", names_.log.quoted()}, {"column", each.name}, {"type", type}}));
+  }
+  // Rows that were logged as keys must not pass for images.
+  if (!statements.empty() && statements.size() + key_.size() == logged_.size()) return std::nullopt;
+  return statements;
+}
+
+Strings LogSql::create_log() const {
+  check_readable();
+  const Capture& rules = dialect_.capture;
   const bool ordered = capture_.row_images || !capture_.archiving_users.empty();
   const Placeholders parts = {{"sequence", names_.sequence.quoted()}, {"order", ordered ? " ORDER" : ""}};
   Strings statements;

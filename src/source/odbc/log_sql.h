@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,8 +31,8 @@ struct TriggerSql {
   std::string body;
 };
 
-/// The SQL of one capture. Its log has an id, the key as key_N, with row images each other column as value_N, and the
-/// operation.
+/// The SQL of one capture. Its log has an id, the key as key_N, with row images each other column as value_HASH, and
+/// the operation.
 class LogSql {
  public:
   /// `in_snapshot`: whether the queries will run in one.
@@ -40,6 +41,8 @@ class LogSql {
   [[nodiscard]] const LogNames& names() const { return names_; }
 
   [[nodiscard]] Strings create_log() const;
+  /// What fits a log that has the columns `found` for use, keeping its rows; empty if it must be made anew.
+  [[nodiscard]] std::optional<Strings> extend_log(const Columns& found) const;
   /// Their names change with the log's columns, so triggers of the right names also vouch for the log.
   [[nodiscard]] std::vector<TriggerSql> triggers() const;
 
@@ -60,6 +63,7 @@ class LogSql {
   };
 
   [[nodiscard]] std::string log_columns() const;
+  void check_readable() const;
   /// The log as `l`, to be read without waiting for writers.
   [[nodiscard]] std::string aliased_log() const;
   /// `left` and `right` go before the names of columns; `right_is_log` takes those of the log.

@@ -111,9 +111,20 @@ std::vector<Capturer::OwnTable> OdbcCapturer::own_tables(const Home& home) const
 
 Strings OdbcCapturer::create_statements(const Home& home, const CaptureSpec& capture) {
   const odbc::LogSql sql(dialect_, home, capture);
-  // What an old log holds is of no use: the engine repairs after every install().
-  Strings statements = drop_log_statements(home, capture.name, true);
-  statements.append_range(sql.create_log());
+  Columns found;
+  for (odbc::CatalogColumn& each : odbc::columns_of(connection_, sql.names().log))
+    found.push_back(std::move(each.column));
+  const std::string_view find_sequence = dialect_.capture.find_sequence;
+  const bool has_ids = find_sequence.empty() || !odbc::ask(connection_, find_sequence, sql.names().sequence).empty();
+  Strings statements;
+  if (const auto extension = has_ids ? sql.extend_log(found) : std::nullopt) {
+    statements = *extension;
+    statements.push_back(
+        fmt(R"(DELETE FROM {} WHERE "capture" = '{}')", odbc::fillings_table(home).quoted(), sql.names().tag));
+  } else {
+    statements = drop_log_statements(home, capture.name, true);
+    statements.append_range(sql.create_log());
+  }
   statements.push_back(fmt("INSERT INTO {} VALUES ('{}', 1, 0)", odbc::fillings_table(home).quoted(), sql.names().tag));
   for (const odbc::TriggerSql& trigger : sql.triggers()) {
     statements.push_back(trigger.statement);

@@ -72,7 +72,7 @@ Dialect db2_family() {
                       .users = {"SESSION_USER", "CURRENT CLIENT_USERID"},
                       .hidden_types = {"LONG VARCHAR"},
                       .id_column = "BIGINT NOT NULL",
-                      .create_sequence = "CREATE SEQUENCE {sequence} AS BIGINT CACHE 1000{order}",
+                      .create_sequence = "CREATE SEQUENCE {sequence} AS BIGINT START WITH 1 CACHE 1000{order}",
                       .next_id = "NEXT VALUE FOR {sequence}"}};
 }
 
