@@ -18,8 +18,10 @@ std::size_t encode(std::u16string_view text, char* const start, bool& whole) {
       *out++ = static_cast<char>(code);
       continue;
     }
-    if ((code & 0xfc00) == first_high && at + 1 < text.size() && (text[at + 1] & 0xfc00) == first_low) {
-      code = first_paired + ((code - first_high) << 10U) + (text[++at] - first_low);
+    const char32_t next = at + 1 < text.size() ? static_cast<char32_t>(text[at + 1]) : 0;
+    if ((code & 0xfc00U) == first_high && (next & 0xfc00U) == first_low) {
+      code = first_paired + ((code - first_high) << 10U) + (next - first_low);
+      ++at;
     } else if ((code & 0xf800) == first_high) {
       whole = false;
       code = 0xfffd;
