@@ -115,17 +115,18 @@ void SqlWriter::apply(const Layout& layout, const std::string& table, const Chan
         table, fill(syntax_.delete_matching,
                     {{"table", table}, {"other", keys}, {"only", which}, {"match", same_key(syntax_, layout)}}));
   };
+  const bool merges = layout.updates_in_place && !is_stage;
   if (layout.tracking.mode == Tracking::Mode::upsert && !is_stage) {
     result.applied += session_.execute(mark_deleted_sql(syntax_, layout, table, keys, changes));
-  } else {
+    if (!merges) result.rows -= remove(false);
+  } else if (merges || !target_.delete_in_one_pass(layout, table, keys, result)) {
     const std::int64_t deleted = remove(true);
     result.applied += deleted;
-    result.rows -= deleted;
+    result.rows -= deleted + (merges ? 0 : remove(false));
   }
-  if (layout.updates_in_place && !is_stage) {
+  if (merges) {
     merge(layout, table, changes.rows, result);
   } else {
-    result.rows -= remove(false);
     const std::int64_t inserted = target_.insert(table, layout.columns, changes.rows);
     result.applied += inserted;
     result.rows += inserted;

@@ -1,6 +1,6 @@
 #include "engine/view/update.h"
 
-#include "base/settings.h"
+#include "engine/machine.h"
 #include "engine/queue.h"
 
 namespace spile {
@@ -39,8 +39,7 @@ std::optional<std::string> ViewUpdate::follow_changes(Run& own) {
   if (!delta) return "there is no delta for this change";
   try {
     for (const std::string& statement : delta->statements) own.duckdb().execute(statement);
-    compare(own, fmt("(FROM {} SEMI JOIN {} USING ({}))", store_table(view_.id), delta->keys, field_list(key_)),
-            delta->rows);
+    compare(own, delta->old_rows, delta->new_rows);
   } catch (const Error& error) {
     // On its way a delta may compute values that no row of the view has. Recomputing tells whether the error is real.
     if (error.kind() != ErrorKind::failed) throw;
@@ -76,7 +75,7 @@ void ViewUpdate::write(duck::Connection& connection, std::int64_t version) const
 }
 
 std::unique_ptr<ScratchTable> compute_view(Run& run, const View& view, const MirrorChanges& changes) {
-  set_view_clock(run.duckdb(), wall_clock_seconds());
+  set_view_clock(run.duckdb(), schedule_time());
   const cds::Plan plan = cds::compile(view.name, view.options, view.snapshot);
   return std::make_unique<ScratchTable>(run, cds::full_sql(plan, table_states(run.catalog(), view, changes)));
 }

@@ -12,6 +12,7 @@ class DuckDbTarget final : public SqlTarget {
 
   [[nodiscard]] Type column_type(const Type& type) const override;
   [[nodiscard]] bool refuses_zero_character() const override { return false; }
+  void create_stage(const Layout& layout, const std::string& stage) override;
   void read(const ObjectName& table, const Columns& columns,
             const std::function<void(const std::string&)>& consume) override;
 
@@ -35,12 +36,16 @@ class DuckDbTarget final : public SqlTarget {
   void check_writable(const ObjectName& /*table*/) override {}
   std::string storage_identity(const ObjectName& table) override;
   std::int64_t insert(const std::string& table, const Columns& columns, const std::string& rows) override;
+  /// With no index, a statement for each kind of key would read the table's key twice.
+  bool delete_in_one_pass(const Layout& layout, const std::string& table, const std::string& keys,
+                          WriteResult& result) override;
   void analyze(const std::string& /*table*/) override {}
   void finish_stage(const ObjectName& stage, const Write& write) override;
 
   /// A condition on DuckDB's catalog functions.
   [[nodiscard]] std::string in_catalog(const ObjectName& table) const;
 
+  bool is_store_;
   duck::Attachment file_;
   duck::Connection connection_;
 };
