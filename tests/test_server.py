@@ -203,6 +203,17 @@ def test_only_administrators_see_locations(web, spile, source):
             assert name in str(web.ask(request).ok()) and name not in str(web.ask(request, token=reader).ok())
 
 
+def test_only_administrators_see_a_path_in_an_error(web, spile, source):
+    web.ask("POST services", {"name": "direct", "source": source.url, "object": "items"}).ok()
+    web.ask("GET services/direct/run").ok()
+    source.path.rename(source.path.with_suffix(".moved"))
+    tokens = {"run": new_token(spile, "--service", "direct"), "rows": new_token(spile, "--scope", "read")}
+    for request, token in [*((f"services/direct/{path}", tokens[path]) for path in tokens), ("status", tokens["rows"])]:
+        assert source.path.name in web.ask(f"GET {request}").body.decode()
+        shown = web.ask(f"GET {request}", token=token).body.decode()
+        assert "(hidden)" in shown and source.path.parent.name not in shown
+
+
 def test_one_connection_takes_requests_without_a_length_and_bodies_labelled_as_forms(web):
     connection = web.connect()
     headers = {"Authorization": f"Bearer {web.token}", "Content-Type": "application/x-www-form-urlencoded"}

@@ -9,6 +9,7 @@ from decimal import Decimal
 import pyarrow.parquet
 import pytest
 
+from tests.support.dictionary import DOCUMENT, Field, create_sap_table
 from tests.support.marks import every_source
 from tests.support.samples import change_items, create_items, insert_item, numbers
 from tests.support.server import Server
@@ -242,3 +243,18 @@ def test_refresh_says_when_a_type_needs_a_reset(web, source):
     run(web)
     source.execute("ALTER TABLE items DROP COLUMN quantity", "ALTER TABLE items ADD COLUMN quantity text")
     assert "reset" in web.ask("POST services/orders/refresh").json["hint"]
+
+
+def test_edit_with_an_empty_target_makes_the_service_answer(web):
+    add(web, to="duckdb:out.duckdb", table="copy")
+    assert web.ask("PATCH services/orders", {"description": "kept"}).ok()["to"]
+    assert web.ask("PATCH services/orders", {"to": ""}).ok()["to"] is None
+    assert run(web) == [(number, "I") for number in (1, 2, 3, 4)]
+
+
+@pytest.mark.parametrize(("types", "day"), [("stored", "20250131"), ("converted", "2025-01-31")])
+def test_page_of_rows_has_the_types_of_the_answer(web, source, types, day):
+    create_sap_table(source, "ZDAYS", [DOCUMENT, Field("DAY", "DATS", 8)])
+    source.insert("ZDAYS", [("1", "20250131")])
+    add(web, object="ZDAYS", types=types)
+    assert [row["DAY"] for row in web.ask("GET services/orders/rows").ok()["rows"] + web.ask(RUN).ok()] == [day, day]

@@ -1,6 +1,7 @@
 #include "api/routes.h"
 
 #include <algorithm>
+#include <ranges>
 #include <stdexcept>
 
 #include "base/text.h"
@@ -28,7 +29,7 @@ Parameter parameter_called(const std::string& name) {
       {"dry_run", flag, false, "Show what would change, and change nothing"},
       {"flow", text, false, "Which flow of the export"},
       {"force", flag, false, "Also if the source cannot be reached, which leaves its triggers"},
-      {"format", text, false, "Of the answer", {"json", "jsonl", "csv", "parquet"}},
+      {"format", text, false, "Of the answer", answer_formats() | std::views::keys | std::ranges::to<Strings>()},
       {"initial_load", flag, false, "Whether the first run extracts the table"},
       {"key", texts, false, "The columns that identify a row"},
       {"limit", integer, false, "The most entries to give"},
@@ -169,6 +170,14 @@ std::vector<Route> make_routes() {
 }
 
 }  // namespace
+
+const std::map<std::string, std::string>& answer_formats() {
+  static const std::map<std::string, std::string> formats = {{"json", "application/json"},
+                                                             {"jsonl", "application/x-ndjson"},
+                                                             {"csv", "text/csv; charset=utf-8"},
+                                                             {"parquet", "application/vnd.apache.parquet"}};
+  return formats;
+}
 
 const std::vector<Route>& routes() {
   static const std::vector<Route> all = make_routes();

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -38,5 +39,8 @@ struct Route {
 };
 
 const std::vector<Route>& routes();
+
+/// Each with its media type.
+const std::map<std::string, std::string>& answer_formats();
 
 }  // namespace spile::api

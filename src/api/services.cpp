@@ -56,7 +56,8 @@ Json store_service(Run& run, const Json& parameters, const OnEvent& /*on_event*/
   if (parameters.contains("object")) options["objects"] = Strings{parameters["object"]};
   const service::Settings settings{optional<std::string>(parameters, "description"),
                                    optional<bool>(parameters, "initial_load"), optional<bool>(parameters, "mcp"),
-                                   optional<std::string>(parameters, "mcp_description")};
+                                   optional<std::string>(parameters, "mcp_description"),
+                                   optional<std::string>(parameters, "to") == ""};
   return service_json(run, store(run, parameters.at("name"), settings, replicate_request(run, options)));
 }
 

@@ -68,9 +68,12 @@ Table describe_object(Run& run, const std::string& connection, const std::string
   return resolve_view(finder.library(cds_paths, object.name.schema), object.name.name, {}, true).table;
 }
 
+Conversion replicated_conversion(const Table& table, const Column& column) {
+  return contains(table.key, column.name) ? abap::as_stored_text(column) : column.conversion;
+}
+
 Type replicated_type(const Table& table, const Column& column) {
-  return abap::converted_type(column.type,
-                              contains(table.key, column.name) ? abap::as_stored_text(column) : column.conversion);
+  return abap::converted_type(column.type, replicated_conversion(table, column));
 }
 
 }  // namespace spile

@@ -43,5 +43,7 @@ Table describe_object(Run& run, const std::string& connection, const std::string
 
 /// The type that a column gets in a table that Spile makes.
 Type replicated_type(const Table& table, const Column& column);
+/// What makes a stored value one of that type.
+Conversion replicated_conversion(const Table& table, const Column& column);
 
 }  // namespace spile

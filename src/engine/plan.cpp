@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "abap/conversion.h"
+#include "engine/objects.h"
 #include "engine/tracking.h"
 
 namespace spile {
@@ -150,8 +151,7 @@ class Planner {
   }
 
   [[nodiscard]] Conversion conversion_of(const Column& column) const {
-    if (definition_.stored_types) return Conversion::none;
-    return contains(table_.key, column.name) ? abap::as_stored_text(column) : column.conversion;
+    return definition_.stored_types ? Conversion::none : replicated_conversion(table_, column);
   }
 
   [[nodiscard]] Type converted_type(const Column& column) const {

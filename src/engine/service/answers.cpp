@@ -68,8 +68,6 @@ Strings first_values(const Rows& rows) {
 }  // namespace
 
 AnswerFile answer(Run& run, CursorReads& reads, const Service& service, const std::string& format, bool recovers) {
-  if (!contains({"json", "jsonl", "csv", "parquet"}, format))
-    throw usage_error("there is no format " + format, "write json, jsonl, csv or parquet");
   const std::string id = cursor_id(service);
   if (recovers && !subscription_of(run.catalog(), service))
     throw usage_error(fmt("the service {} has given no answer yet", service.name), "run it without recover");

@@ -25,6 +25,7 @@ void take_settings(Service& service, const Settings& settings) {
   service.has_initial_load = settings.has_initial_load.value_or(service.has_initial_load);
   service.allows_mcp = settings.allows_mcp.value_or(service.allows_mcp);
   service.mcp_description = settings.mcp_description.value_or(service.mcp_description);
+  if (settings.drops_target) service.sealed_target = service.target_table = "";
 }
 
 /// Lays the request over the service's definition, and returns its object as it is now.

@@ -22,6 +22,7 @@ struct Settings {
   std::optional<bool> has_initial_load;
   std::optional<bool> allows_mcp;
   std::optional<std::string> mcp_description;
+  bool drops_target = false;  ///< It is to answer its callers from now on.
 };
 
 /// Checks the service against its source and target, and stores it. Makes nothing in either.

@@ -13,10 +13,12 @@
 namespace spile {
 namespace {
 
-Mapping converting(const Table& table, const Column& column) {
-  const Type type = replicated_type(table, column);
+Mapping converting(const Table& table, const Column& column, const Definition& definition) {
+  const Conversion conversion = definition.stored_types ? Conversion::none : replicated_conversion(table, column);
+  const Type type = abap::converted_type(column.type, conversion);
   return {.source = column,
-          .conversion = contains(table.key, column.name) ? abap::as_stored_text(column) : column.conversion,
+          .conversion = conversion,
+
           .target = {.name = column.name, .type = type.is_string() ? Type::text() : type}};
 }
 
@@ -95,7 +97,7 @@ std::unique_ptr<duck::Scan> open_virtual_table(const Run& statement, const Virtu
   Source& source = scan->keep(open_source(statement.endpoint(table.connection), scan->run().cancellation()));
   std::vector<Mapping> mappings;
   for (const std::string& name : definition.columns)
-    mappings.push_back(converting(object, require_column(object.columns, name, table.name)));
+    mappings.push_back(converting(object, require_column(object.columns, name, table.name), definition));
   Plan plan = reading_plan(object, std::move(mappings), definition.client, definition.where);
   if (in_key_order) plan.table.indexes = object.indexes;
   if (table.is_view) {
@@ -116,7 +118,9 @@ Strings read_page(Run& run, const PageOfRows& page, const Strings& required) {
   const Table object = page.is_view ? resolve_virtual_view(*source, table, definition).table
                                     : dictionary::Dictionary(*source).describe(page.object, definition.key);
   if (!definition.columns.empty()) definition.columns.insert_range(definition.columns.begin(), object.key);
-  const Columns shown = shown_columns(object, definition.columns);
+  Columns shown = shown_columns(object, definition.columns);
+  for (Column& column : shown)
+    column = converting(object, *find_column(object.columns, column.name), definition).target;
   for (const std::string& name : required) require_column(shown, name, page.object.name);
   definition.columns = column_names(shown);
   const std::string order = page.is_view && !object.key.empty() ? " ORDER BY " + field_list(object.key_columns()) : "";

@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "api/routes.h"
 #include "base/text.h"
 
 namespace spile::cli {
@@ -123,11 +124,9 @@ void declare_cds(Command cds) {
   declare_selection(explain);
 }
 
-void declare_subscription(Command& command) {
-  command.option(
-      "--to",
-      "duckdb:PATH, postgresql://..., delta:FOLDER or a stored connection (default: the workspace's local.duckdb)",
-      "TARGET");
+void declare_subscription(Command& command, std::string_view without_target = "default: the workspace's local.duckdb") {
+  command.option("--to", fmt("duckdb:PATH, postgresql://..., delta:FOLDER or a stored connection ({})", without_target),
+                 "TARGET");
   command.option("--table", "The target table, NAME or SCHEMA.NAME (default: the object's name)", "NAME");
 
   declare_selection(command);
@@ -268,7 +267,7 @@ void declare_service(Command service) {
     command.switch_of("initial-load", "Whether the first run extracts the table (default: it does)");
     command.switch_of("mcp", "Whether MCP offers it (default: not)");
     command.option("--mcp-description", "What an agent is told about it", "TEXT");
-    declare_subscription(command);
+    declare_subscription(command, "default, or '': the answer to its caller");
   };
   Command add = on_service("add", "Define a service; without --to, it answers with the changes");
   add.option("SOURCE", source_help)->required();
@@ -279,7 +278,7 @@ void declare_service(Command service) {
   service.command("list", "Show the services");
   Command run = on_service("run", "First run: the table. Later runs: the changes");
   run.option("--format", "Of the answer (default: json)")
-      ->transform(CLI::IsMember({"json", "jsonl", "csv", "parquet"}, CLI::ignore_case));
+      ->transform(CLI::IsMember(api::answer_formats(), CLI::ignore_case));
   run.flag("--recover", "Repeat the last answer that had rows");
   on_service("refresh", "Take up the object's added, changed and removed columns");
   on_service("reset", "Remove its capture; its next run is a first one");

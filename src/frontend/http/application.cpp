@@ -28,8 +28,13 @@ Json shown_to(const Caller& caller, Json json) {
   if (caller.may(api::Access::admin) || !json.is_structured()) return json;
   for (const auto& [name, value] : json.items()) {
     if (name == "rows") continue;
-    value = value.is_string() && contains({"source", "target", "to"}, name) ? Json("(hidden)")
-                                                                            : shown_to(caller, std::move(value));
+    if (!value.is_string()) {
+      value = shown_to(caller, std::move(value));
+    } else if (contains({"source", "target", "to"}, name)) {
+      value = hidden;
+    } else if (json.is_array() || contains({"error", "last_error", "hint", "message"}, name)) {
+      value = caller.shown(value);
+    }
   }
   return json;
 }
@@ -76,15 +81,11 @@ Json Application::recent_status() {
 }
 
 Reply Application::run_service(const Caller& caller, const Json& parameters) {
-  static const std::map<std::string, std::string> types = {{"json", "application/json"},
-                                                           {"jsonl", "application/x-ndjson"},
-                                                           {"csv", "text/csv; charset=utf-8"},
-                                                           {"parquet", "application/vnd.apache.parquet"}};
   const auto session = backend_.session(caller);
   const Json result = session->call("service.run", parameters, {.more = true});
   if (!result.contains("file")) return json_reply(shown_to(caller, result));
   const std::string path = result["file"];
-  Reply reply{.content_type = types.at(parameters.value("format", "json")),
+  Reply reply{.content_type = api::answer_formats().at(parameters.value("format", "json")),
               .headers = {{"Spile-Rows", result["rows"].dump()}, {"Spile-Snapshot", result["snapshot"].dump()}},
               .file = std::make_shared<FileDescriptor>(open(path.c_str(), O_RDONLY | O_CLOEXEC))};
   unlink(path.c_str());
@@ -98,10 +99,10 @@ Reply Application::run_service(const Caller& caller, const Json& parameters) {
   return reply;
 }
 
-Reply Application::route(const Request& request) {
+Reply Application::route(const Request& request, Caller& caller) {
   if (request.path == "/healthz") return json_reply({{"status", "ok"}});
   if (request.path == "/api/v1/sign-in" && request.method == "POST") return sign_in(request.token);
-  const Caller caller = identify(request.token);
+  caller = identify(request.token);
   if (request.path == "/mcp")
     return answer_mcp(backend_, caller, request, [&] { return shown_to(caller, recent_status()); });
   if (request.path == "/api/v1/openapi.json") return json_reply(openapi_document());
@@ -134,18 +135,21 @@ Reply Application::route(const Request& request) {
 }
 
 Reply Application::answer(const Request& request) {
+  Caller caller;
   try {
-    Reply reply = route(request);
+    Reply reply = route(request, caller);
     if (request.method != "GET" && request.path != "/mcp") {
       // Whoever has changed something is to see it at once.
       const std::scoped_lock lock(status_mutex_);
       status_expiry_ = {};
     }
     return reply;
+  } catch (const Refusal& refusal) {
+    return error_reply(refusal);
   } catch (const Error& error) {
-    return error_reply(error);
+    return error_reply(Error(caller.shown(error.what()), caller.shown(error.hint()), error.kind()));
   } catch (const std::exception& error) {
-    return error_reply(Refusal(500, error.what(), "this is a fault in Spile"));
+    return error_reply(Refusal(500, caller.shown(error.what()), "this is a fault in Spile"));
   }
 }
 

@@ -22,7 +22,8 @@ class Application {
   using Clock = std::chrono::steady_clock;
   using Expiries = std::map<std::string, Clock::time_point>;  ///< By a secret's hash.
 
-  Reply route(const Request& request);
+  /// Sets `caller` as soon as the token is known.
+  Reply route(const Request& request, Caller& caller);
   Reply run_service(const Caller& caller, const Json& parameters);
   Reply sign_in(const std::string& code);
   Caller identify(const std::string& token);

@@ -29,6 +29,21 @@ bool Caller::may(api::Access access, const std::string& service) const {
   return (access == look || access == consume) && contains(services, lower(service));
 }
 
+std::string Caller::shown(const std::string& message) const {
+  if (may(api::Access::admin)) return message;
+  // A place may hold blanks, so all up to the next ": " goes. SAP's /NAMESPACE/NAMES have no small letters.
+  const auto hide_place = [](const std::string& clause) {
+    for (std::size_t start = 0; start < clause.size();) {
+      const std::string word = clause.substr(start, clause.find_first_of(" \"'(", start) - start);
+      if ((word.contains('/') && word != upper(word) && !word.starts_with("service/")) || word.starts_with("odbc:"))
+        return clause.substr(0, start) + hidden;
+      start += word.size() + 1;
+    }
+    return clause;
+  };
+  return join(split(replace_all(message, ": ", "\x1f"), '\x1f'), ": ", hide_place);
+}
+
 std::shared_ptr<api::Session> Backend::session(const Caller& caller, api::OnEvent on_event) const {
   auto variables = environment;
   variables[api::actor_variable] = "token " + caller.name;

@@ -47,6 +47,8 @@ std::string json_text(const Json& json);
 Reply json_reply(const Json& json, int status = 200);
 Reply error_reply(const Error& error);
 
+inline constexpr const char* hidden = "(hidden)";
+
 /// Whose token a request has.
 struct Caller {
   std::string name;
@@ -55,6 +57,8 @@ struct Caller {
 
   /// `service` is the one that the request is about, if any.
   [[nodiscard]] bool may(api::Access access, const std::string& service = {}) const;
+  /// `message`, with its paths and URLs only for an administrator.
+  [[nodiscard]] std::string shown(const std::string& message) const;
 };
 
 /// How the server reaches the workspace.

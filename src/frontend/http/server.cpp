@@ -185,7 +185,7 @@ class Server::Running {
       return pread(file->get(), piece.data(), piece.size(), static_cast<off_t>(offset)) == std::ssize(piece) &&
              sink.write(piece.data(), piece.size());
     };
-    const auto finish = [on_delivered = reply.on_delivered, socket = socket_of(request),
+    const auto finish = [on_delivered = reply.on_delivered, socket = reply.on_delivered ? socket_of(request) : -1,
                          cancellation = cancellation_](bool was_written) {
       if (on_delivered && was_written && was_read_whole(socket, patience(), cancellation)) best_effort(on_delivered);
     };

@@ -93,7 +93,8 @@ class Mcp {
               : session_->call(arguments.value("changes", false) ? "service.changes" : "service.rows", arguments);
       return {{"content", content(json_text(page))}, {"structuredContent", page}, {"isError", false}};
     } catch (const Error& error) {
-      return {{"content", content(fmt("{}; {}", error.what(), error.hint()))}, {"isError", true}};
+      return {{"content", content(fmt("{}; {}", caller_.shown(error.what()), caller_.shown(error.hint())))},
+              {"isError", true}};
     }
   }
 
