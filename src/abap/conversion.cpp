@@ -1,5 +1,8 @@
 #include "abap/conversion.h"
 
+#include <algorithm>
+#include <ranges>
+
 #include "base/duck_bridge.h"
 
 namespace spile::abap {
@@ -51,6 +54,9 @@ void convert_texts(const Batch& arguments, Vector& result) {
 
 void trim_texts(const Batch& arguments, Vector& result) {
   const Vector& texts = arguments.columns[0];
+  const auto is_padded = [&](std::size_t row) { return !texts.is_null(row) && texts.text(row).ends_with(' '); };
+  if (std::ranges::none_of(std::views::iota(0UZ, arguments.size), is_padded))
+    return duckdb_vector_reference_vector(result.handle(), texts.handle());
   for (std::size_t row = 0; row < arguments.size; ++row) {
     if (texts.is_null(row)) {
       result.set_null(row);

@@ -260,6 +260,12 @@ bool is_utf8(std::string_view bytes) {
   return valid;
 }
 
+Columns RowReader::filled_columns() const {
+  Columns all = columns_;
+  all.push_back({.name = "problem", .type = Type::text(), .is_internal = true});
+  return all;
+}
+
 std::size_t RowReader::fill(duckdb_data_chunk chunk) {
   Batch batch(chunk);
   Vector& problems = batch.columns.back();

@@ -107,6 +107,8 @@ class RowReader {
   virtual ~RowReader() = default;
 
   [[nodiscard]] const Columns& columns() const { return columns_; }
+  /// With `problem`.
+  [[nodiscard]] Columns filled_columns() const;
 
   /// Fills `chunk` with the next rows and returns their number, 0 at the end.
   std::size_t fill(duckdb_data_chunk chunk);

@@ -13,6 +13,8 @@ using Function = Handle<duckdb_scalar_function, duckdb_destroy_scalar_function>;
 
 constexpr std::string_view failure_mark = "spile callback failed: ";
 
+constexpr idx_t assumed_input_rows = 100'000;
+
 struct Callback {
   Strings names;
   std::vector<LogicalType> types;
@@ -75,6 +77,8 @@ void bind_input(duckdb_bind_info info) {
   for (std::size_t index = 0; index < callback->names.size(); ++index) {
     duckdb_bind_add_result_column(info, callback->names[index].c_str(), callback->types[index].get());
   }
+  // Otherwise a join would take the input for its smaller side, and hold it in memory.
+  duckdb_bind_set_cardinality(info, assumed_input_rows, false);
   duckdb_bind_set_bind_data(info, new std::int64_t(id), [](void* data) { delete static_cast<std::int64_t*>(data); });
 }
 
@@ -133,18 +137,12 @@ void compare_numbers(const Batch& arguments, Vector& result) {
   }
 }
 
-Callback reading(RowReader& reader, std::function<void(std::size_t)> on_rows) {
-  Callback callback;
-  for (const Column& column : reader.columns()) {
+Callback filling(const Columns& columns, std::function<void(duckdb_data_chunk)> fill) {
+  Callback callback{.call = std::move(fill)};
+  for (const Column& column : columns) {
     callback.names.push_back(column.field());
     callback.types.push_back(logical_type(column.type));
   }
-  callback.names.emplace_back("problem");
-  callback.types.push_back(logical_type(Type::text()));
-  callback.call = [&reader, on_rows = std::move(on_rows)](duckdb_data_chunk chunk) {
-    const std::size_t rows = reader.fill(chunk);
-    if (on_rows) on_rows(rows);
-  };
   return callback;
 }
 
@@ -153,8 +151,20 @@ Callback reading(RowReader& reader, std::function<void(std::size_t)> on_rows) {
 Input::Input(Strings names, std::vector<LogicalType> types, std::function<void(duckdb_data_chunk)> fill)
     : id_(registry().add({std::move(names), std::move(types), std::move(fill)})) {}
 
+Input::Input(const Columns& columns, std::function<void(duckdb_data_chunk)> fill)
+    : id_(registry().add(filling(columns, std::move(fill)))) {}
+
 Input::Input(RowReader& reader, std::function<void(std::size_t)> on_rows)
-    : id_(registry().add(reading(reader, std::move(on_rows)))) {}
+    : Input(reader.filled_columns(), [&reader, on_rows = std::move(on_rows)](duckdb_data_chunk chunk) {
+        const std::size_t rows = reader.fill(chunk);
+        if (on_rows) on_rows(rows);
+      }) {}
+
+std::string in_any_order(const std::string& rows, const Column& column) {
+  // A join has no order, and this one keeps every row.
+  return fmt("FROM ({}) SEMI JOIN (VALUES (true), (false)) spile_either(spile_is_null) ON ({} IS NULL) = spile_is_null",
+             rows, column.field());
+}
 
 Input::~Input() { registry().remove(id_); }
 

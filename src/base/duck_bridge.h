@@ -17,6 +17,8 @@ class Input {
  public:
   /// `fill` sets the contents and size of a chunk; it is called by one thread at a time until it leaves one empty.
   Input(Strings names, std::vector<LogicalType> types, std::function<void(duckdb_data_chunk)> fill);
+  /// The same for `columns`, under their fields.
+  Input(const Columns& columns, std::function<void(duckdb_data_chunk)> fill);
   /// The reader's columns under their fields, and `problem`. `on_rows` is told the size of each chunk.
   explicit Input(RowReader& reader, std::function<void(std::size_t)> on_rows = {});
   Input(const Input&) = delete;
@@ -29,6 +31,10 @@ class Input {
  private:
   std::int64_t id_;
 };
+
+/// The query `rows`, which has the field of `column`, for an INSERT that need not keep their order. DuckDB then
+/// compresses a full row group before the commit, and not under the lock that lets one transaction commit at a time.
+std::string in_any_order(const std::string& rows, const Column& column);
 
 /// Takes rows from queries for as long as it lives.
 class Output {

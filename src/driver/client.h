@@ -23,6 +23,13 @@ class Client : public SqlSession {
   /// It must run in a transaction, which is to be rolled back if it throws.
   virtual std::int64_t insert(const std::string& table, const Columns& columns, duck::Connection& duckdb,
                               const std::string& rows) = 0;
+  /// The same after `first`, which may use this connection, on any thread, but not `duckdb`. That may begin on `rows`
+  /// meanwhile.
+  virtual std::int64_t insert_after(const std::function<void()>& first, const std::string& table,
+                                    const Columns& columns, duck::Connection& duckdb, const std::string& rows) {
+    first();
+    return insert(table, columns, duckdb, rows);
+  }
 };
 
 }  // namespace spile

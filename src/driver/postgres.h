@@ -31,6 +31,8 @@ class Postgres final : public Client {
   std::unique_ptr<RowReader> read(const std::string& sql, Columns columns, const std::string& preamble) override;
   std::int64_t insert(const std::string& table, const Columns& columns, duck::Connection& duckdb,
                       const std::string& rows) override;
+  std::int64_t insert_after(const std::function<void()>& first, const std::string& table, const Columns& columns,
+                            duck::Connection& duckdb, const std::string& rows) override;
 
   /// Runs `sql` up to its COPY. Until that has ended, only the methods below may be called.
   void start_copy(const std::string& sql);

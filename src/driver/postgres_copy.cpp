@@ -1,6 +1,7 @@
 #include <sodium.h>
 
 #include <bit>
+#include <future>
 #include <mutex>
 
 #include "base/duck_bridge.h"
@@ -164,15 +165,25 @@ std::unique_ptr<RowReader> Postgres::read(const std::string& sql, Columns column
 
 std::int64_t Postgres::insert(const std::string& table, const Columns& columns, duck::Connection& duckdb,
                               const std::string& rows) {
-  start_copy(fmt("COPY {} ({}) FROM STDIN", table, name_list(columns)));
+  return insert_after([] {}, table, columns, duckdb, rows);
+}
+
+std::int64_t Postgres::insert_after(const std::function<void()>& first, const std::string& table,
+                                    const Columns& columns, duck::Connection& duckdb, const std::string& rows) {
+  const std::shared_future<void> started = std::async(std::launch::async, [&] {
+    first();
+    start_copy(fmt("COPY {} ({}) FROM STDIN", table, name_list(columns)));
+  });
   std::mutex sending;
   const duck::Output output([&](const Batch& batch) {
     print_lines(batch, [&](std::string_view lines) {
       const std::scoped_lock lock(sending);
+      started.get();
       send(lines);
     });
   });
   output.take(duckdb, rows, field_list(columns));
+  started.get();
   return finish_copy();
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/crash_point.h"
-#include "base/duck_bridge.h"
+
 #include "base/settings.h"
 #include "dictionary/dictionary.h"
 #include "engine/job.h"
@@ -148,10 +148,8 @@ class Drainer {
       drained.push_back(wanted.capture());
       const bool done = for_table(wanted, [&] {
         const Columns columns = wanted.columns();
-        const auto reader = snapshot.read(drained.back(), columns);
-        const duck::Input input(*reader);
         records[wanted.queue.id] =
-            append_to_queue(run_.duckdb(), wanted.queue.id, columns, to.version, input.relation());
+            append_to_queue(run_, wanted.queue.id, columns, to.version, *snapshot.read(drained.back(), columns));
       });
       if (!done) return false;
     }

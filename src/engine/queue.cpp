@@ -5,6 +5,7 @@
 
 #include "base/crash_point.h"
 #include "base/settings.h"
+#include "engine/bulk_insert.h"
 #include "engine/store.h"
 
 namespace spile {
@@ -43,6 +44,10 @@ void fit_columns(duck::Connection& connection, const std::string& table, const C
   for (const auto& [field, type] : present) connection.execute(fmt("ALTER TABLE {} DROP COLUMN {}", table, field));
 }
 
+std::string append_sql(const std::string& queue_id, std::int64_t version, const std::string& relation) {
+  return fmt("INSERT INTO {} BY NAME SELECT {} AS version, * FROM {}", table_of(queue_id), version, relation);
+}
+
 std::string typed_fields(const Columns& columns) {
   return join(columns, ", ", [](const Column& column) {
     return fmt("CAST({0} AS {1}) AS {0}", column.field(), column.type.duckdb_name());
@@ -63,8 +68,14 @@ void delete_records(Run& run, const std::string& queue_id, const std::string& co
 std::int64_t append_to_queue(duck::Connection& connection, const std::string& queue_id, const Columns& columns,
                              std::int64_t version, const std::string& relation) {
   fit_columns(connection, table_of(queue_id), columns);
-  return connection.execute(
-      fmt("INSERT INTO {} BY NAME SELECT {} AS version, * FROM {}", table_of(queue_id), version, relation));
+  return connection.execute(append_sql(queue_id, version, relation));
+}
+
+std::int64_t append_to_queue(Run& run, const std::string& queue_id, const Columns& columns, std::int64_t version,
+                             RowReader& records) {
+  fit_columns(run.duckdb(), table_of(queue_id), columns);
+  return insert_in_turns(run.database(), records, 2, run.cancellation(),
+                         [&](const std::string& relation) { return append_sql(queue_id, version, relation); });
 }
 
 void discard_versions(Run& run, const std::string& queue_id, std::int64_t version) {

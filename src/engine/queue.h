@@ -16,6 +16,10 @@ inline constexpr std::int64_t last_version = std::numeric_limits<std::int64_t>::
 std::int64_t append_to_queue(duck::Connection& connection, const std::string& queue_id, const Columns& columns,
                              std::int64_t version, const std::string& relation);
 
+/// The same, outside any transaction, for the records of a drain.
+std::int64_t append_to_queue(Run& run, const std::string& queue_id, const Columns& columns, std::int64_t version,
+                             RowReader& records);
+
 /// Removes the versions after `version`.
 void discard_versions(Run& run, const std::string& queue_id, std::int64_t version);
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <atomic>
 #include <numeric>
-#include <semaphore>
 
 #include "base/duck_bridge.h"
 #include "base/settings.h"
+#include "engine/bulk_insert.h"
 
 namespace spile {
 
@@ -38,41 +38,10 @@ Scanner::Meter Scanner::meter(const std::string& label, std::int64_t expected) c
 }
 
 void Scanner::insert(const std::string& label, RowReader& reader, const std::string& table) {
-  const Meter on_rows = meter(label, 0);
-  Columns columns = reader.columns();
-  columns.push_back({.name = "problem", .type = Type::text(), .is_internal = true});
-  duck::Database& database = link_.run().database();
-  std::binary_semaphore turn(1);
-  bool has_ended = false;
-  // Returns false if there was nothing left to read.
-  const auto insert_chunk = [&](const Cancellation& cancellation) {
-    turn.acquire();
-    // A reader that has thrown is in no state to go on, so only a full chunk takes this back.
-    const bool had_ended = std::exchange(has_ended, true);
-    std::shared_ptr<void> own_turn(&turn, [&](void*) { turn.release(); });
-    if (had_ended) return false;
-    Strings names;
-    std::vector<duck::LogicalType> types;
-    for (const Column& column : columns) {
-      names.push_back(column.field());
-      types.push_back(duck::logical_type(column.type));
-    }
-    std::int64_t rows = 0;
-    const duck::Input input(std::move(names), std::move(types), [&](duckdb_data_chunk chunk) {
-      if (!own_turn) return;
-      const std::size_t count = reader.fill(chunk);
-      on_rows(count, cancellation);
-      rows += static_cast<std::int64_t>(count);
-      if (rows < settings().chunk_rows) return;
-      has_ended = false;
-      own_turn.reset();
-    });
-    duck::Connection(database, cancellation).execute(fmt("INSERT INTO {} BY NAME FROM {}", table, input.relation()));
-    return true;
-  };
-  run_in_parallel(std::min(threads(), 2), link_.run().cancellation(), [&](int, const Cancellation& cancellation) {
-    while (insert_chunk(cancellation)) cancellation.check();
-  });
+  insert_in_turns(
+      link_.run().database(), reader, std::min(threads(), 2), link_.run().cancellation(),
+      [&](const std::string& relation) { return fmt("INSERT INTO {} BY NAME FROM {}", table, relation); },
+      meter(label, 0));
 }
 
 std::int64_t Scanner::scan(const std::string& label, const Selection& selection, const Strings& ranges,

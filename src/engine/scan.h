@@ -38,8 +38,7 @@ class Scanner {
   /// Reports the ranges of later scans as the chunks of this subscription's load.
   void show_as_load(std::string subscription_id) { loaded_id_ = std::move(subscription_id); }
 
-  /// Inserts the rows of `reader` into a DuckDB table, with the same progress and limits as a scan. Threads take
-  /// turns at the reader, so that one reads while another compresses what it has read.
+  /// Inserts the rows of `reader` into a DuckDB table, with the same progress and limits as a scan.
   void insert(const std::string& label, RowReader& reader, const std::string& table);
   /// Reports that the load has `count` chunks, and all but those at `missing` are loaded.
   void show_chunks(std::size_t count, const std::vector<std::size_t>& missing);

@@ -54,6 +54,12 @@ class SqlTarget : public Target {
 
   /// Appends the DuckDB query `rows` to `table`, which is SQL, and returns their number.
   virtual std::int64_t insert(const std::string& table, const Columns& columns, const std::string& rows) = 0;
+  /// The same for changed rows, once `make_room` has deleted their old states.
+  virtual std::int64_t replace(const std::function<void()>& make_room, const std::string& table, const Layout& layout,
+                               const std::string& rows) {
+    make_room();
+    return insert(table, layout.columns, rows);
+  }
   /// The DuckDB query `keys` in the order of the index on a table that Spile made, where there is one.
   [[nodiscard]] virtual std::string in_index_order(const std::string& keys, const Layout& /*layout*/) const {
     return keys;

@@ -149,18 +149,21 @@ void SqlWriter::apply(const Layout& layout, const std::string& table, const Chan
   };
   // Only the table can tell an insert from an update, where a log has just keys or a row enters the filter.
   const bool merges = (layout.updates_in_place || !layout.tracking.view.empty()) && !is_stage;
-  if (layout.tracking.mode == Tracking::Mode::upsert && !is_stage) {
-    result.applied += session_.execute(mark_deleted_sql(syntax_, layout, table, keys, changes, 'D'));
-    if (!merges) result.rows -= remove(false);
-  } else if (merges || !target_.delete_in_one_pass(layout, table, keys, result)) {
-    const std::int64_t deleted = remove(true);
-    result.applied += deleted;
-    result.rows -= deleted + (merges ? 0 : remove(false));
-  }
+  const auto make_room = [&] {
+    if (layout.tracking.mode == Tracking::Mode::upsert && !is_stage) {
+      result.applied += session_.execute(mark_deleted_sql(syntax_, layout, table, keys, changes, 'D'));
+      if (!merges) result.rows -= remove(false);
+    } else if (merges || !target_.delete_in_one_pass(layout, table, keys, result)) {
+      const std::int64_t deleted = remove(true);
+      result.applied += deleted;
+      result.rows -= deleted + (merges ? 0 : remove(false));
+    }
+  };
   if (merges) {
+    make_room();
     merge(layout, table, changes.rows, result);
   } else {
-    const std::int64_t inserted = target_.insert(table, layout.columns, changes.rows);
+    const std::int64_t inserted = target_.replace(make_room, table, layout, changes.rows);
     result.applied += inserted;
     result.rows += inserted;
   }

@@ -1,5 +1,6 @@
 #include "target/append/append_target.h"
 
+#include "base/duck_bridge.h"
 #include "target/append/append_writer.h"
 #include "target/append/store_tables.h"
 
@@ -55,7 +56,7 @@ void AppendTarget::stage_chunk(const Layout& layout, const std::string& stage, s
                                const std::string& rows, const std::function<void()>& before_commit) {
   const std::string name = stage_prefix(layout.table) + stage;
   Transaction transaction(connection_);
-  connection_.execute(fmt("INSERT INTO {} BY NAME {}", in_store(name), rows));
+  connection_.execute(fmt("INSERT INTO {} BY NAME {}", in_store(name), duck::in_any_order(rows, layout.columns[0])));
   connection_.execute(fmt("INSERT INTO {} VALUES ({})", in_store(name + "_chunks"), chunk));
   before_commit();
   transaction.commit();

@@ -14,16 +14,6 @@ namespace {
 constexpr std::int64_t max_file_memory_bytes = std::int64_t{2} << 30;
 constexpr std::int64_t max_row_group_rows = 122'880;
 
-duck::Input chunk_input(const Columns& columns, std::function<void(duckdb_data_chunk)> fill) {
-  Strings names;
-  std::vector<duck::LogicalType> types;
-  for (const Column& column : columns) {
-    names.push_back(column.field());
-    types.push_back(duck::logical_type(column.type));
-  }
-  return {names, std::move(types), std::move(fill)};
-}
-
 std::string as_own_type(const std::string& value, const Column& column) {
   return fmt("CAST({} AS {}) AS {}", value, column.type.duckdb_name(), column.field());
 }
@@ -61,7 +51,7 @@ void write_files(Site& site, const Columns& columns, const Strings& key, const s
   for (duck::Chunk next = stream.next(); next.get() != nullptr;) {
     const std::int64_t width = bytes_per_row(next);
     std::int64_t rows_left = std::min(max_file_rows, max_file_memory_bytes / width);
-    const duck::Input input = chunk_input(columns, [&](duckdb_data_chunk chunk) {
+    const duck::Input input(columns, [&](duckdb_data_chunk chunk) {
       // Much wider rows need smaller row groups, and so start a file.
       if (next.get() == nullptr || rows_left <= 0 || bytes_per_row(next) > 4 * width) return;
       duck::share_rows(next, chunk);
@@ -95,7 +85,7 @@ void read_files(Site& site, std::span<const DataFile> files, const Columns& colu
   duck::Connection reading(site.database, site.cancellation);
   LocalFile file;
   std::optional<duck::Stream> stream;
-  const duck::Input input = chunk_input(columns, [&](duckdb_data_chunk chunk) {
+  const duck::Input input(columns, [&](duckdb_data_chunk chunk) {
     duck::Chunk rows = stream ? stream->next() : duck::Chunk();
     for (; rows.get() == nullptr && !files.empty(); files = files.subspan(1)) {
       stream.reset();

@@ -46,6 +46,11 @@ void DuckDbTarget::create_stage(const Layout& layout, const std::string& stage) 
                           join(layout.columns, ", ", definition)));
 }
 
+void DuckDbTarget::stage_chunk(const Layout& layout, const std::string& stage, std::int64_t chunk,
+                               const std::string& rows, const std::function<void()>& before_commit) {
+  SqlTarget::stage_chunk(layout, stage, chunk, duck::in_any_order(rows, layout.columns[0]), before_commit);
+}
+
 std::string DuckDbTarget::sql_name(const ObjectName& table) const {
   return quote_name(file_.name()) + "." + table.quoted();
 }

@@ -15,6 +15,8 @@ class DuckDbTarget final : public SqlTarget {
   [[nodiscard]] bool refuses_zero_character() const override { return false; }
   [[nodiscard]] bool has_shared_stages() const override { return false; }
   void create_stage(const Layout& layout, const std::string& stage) override;
+  void stage_chunk(const Layout& layout, const std::string& stage, std::int64_t chunk, const std::string& rows,
+                   const std::function<void()>& before_commit) override;
   void read(const ObjectName& table, const Columns& columns,
             const std::function<void(const std::string&)>& consume) override;
 

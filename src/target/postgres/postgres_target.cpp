@@ -1,5 +1,8 @@
 #include "target/postgres/postgres_target.h"
 
+#include <algorithm>
+#include <ranges>
+
 #include "base/duck_bridge.h"
 #include "driver/postgres_catalog.h"
 
@@ -7,6 +10,7 @@ namespace spile {
 namespace {
 
 constexpr std::size_t max_name_bytes = 63;
+constexpr std::int64_t max_sorted_row_bytes = 4096;
 constexpr const char* key_prefix = "_spile_key_";
 
 void check_length(const std::string& name) {
@@ -128,19 +132,35 @@ std::int64_t PostgresTarget::insert(const std::string& table, const Columns& col
   return connection_.insert(table, columns, duckdb_, rows);
 }
 
+std::int64_t PostgresTarget::replace(const std::function<void()>& make_room, const std::string& table,
+                                     const Layout& layout, const std::string& rows) {
+  // An index takes sorted keys much faster. DuckDB sorts while the server deletes, but not rows that could fill its
+  // memory.
+  const auto most_bytes = [](const Column& column) {
+    const bool is_open =
+        (column.type.kind == Kind::text || column.type.kind == Kind::blob) && column.type.precision == 0;
+    return is_open ? max_sorted_row_bytes : std::int64_t{column.type.precision};
+  };
+  const bool sorts =
+      std::ranges::fold_left(layout.columns | std::views::transform(most_bytes), 0, std::plus()) < max_sorted_row_bytes;
+  return connection_.insert_after(make_room, table, layout.columns, duckdb_,
+                                  sorts ? in_index_order(rows, layout) : rows);
+}
+
 std::string PostgresTarget::in_index_order(const std::string& keys, const Layout& layout) const {
   // Numbering the rows keeps them on one thread, and so in order.
   return fmt("FROM (FROM ({}) ORDER BY {}) QUALIFY row_number() OVER () > 0", keys, field_list(layout.key_columns()));
 }
 
 std::int64_t PostgresTarget::delete_by_keys(const std::string& table, const std::string& statement) {
-  // The planner takes the keys for unordered, and would rather hash the whole table than walk Spile's index.
+  // The planner takes the keys for unordered, and would rather read the whole table than look them up in Spile's index.
   connection_.execute(
-      fmt("SELECT set_config('enable_hashjoin', 'off', true) FROM pg_constraint WHERE conrelid = {}::regclass AND "
-          "starts_with(conname, '{}')",
+      fmt("SELECT set_config('enable_' || way, 'off', true) FROM pg_constraint, unnest(ARRAY['hashjoin', 'mergejoin', "
+          "'memoize']) way WHERE conrelid = {}::regclass AND starts_with(conname, '{}') AND current_setting('enable_' "
+          "|| way, true) = 'on'",
           quote_text(table), key_prefix));
   const std::int64_t deleted = connection_.execute(statement);
-  connection_.execute("SET LOCAL enable_hashjoin = DEFAULT");
+  connection_.execute("SET LOCAL enable_hashjoin = DEFAULT; SET LOCAL enable_mergejoin = DEFAULT");
   return deleted;
 }
 

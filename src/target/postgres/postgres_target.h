@@ -36,6 +36,8 @@ class PostgresTarget final : public SqlTarget {
   void check_writable(const ObjectName& table) override;
   std::string storage_identity(const ObjectName& table) override;
   std::int64_t insert(const std::string& table, const Columns& columns, const std::string& rows) override;
+  std::int64_t replace(const std::function<void()>& make_room, const std::string& table, const Layout& layout,
+                       const std::string& rows) override;
   [[nodiscard]] std::string in_index_order(const std::string& keys, const Layout& layout) const override;
   std::int64_t delete_by_keys(const std::string& table, const std::string& statement) override;
   void analyze(const std::string& table) override;
