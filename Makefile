@@ -33,7 +33,7 @@ format: .env/test/.made
 	$(WITH_TEST) ruff format .
 	$(WITH_TEST) clang-format -i $$(find src tests -name '*.h' -o -name '*.cpp')
 
-bench: all .env/test/.made .env/mysql/.made .env/peers/.made
+bench: all .env/test/.made .env/mysql/.made .env/peers/.made .env/connectorx/.made
 	$(WITH_TEST) python -m bench $(CASES)
 
 engines: .env/test/.made
@@ -76,8 +76,10 @@ build/fuzz/build.ninja: .env/build/.made .env/fuzz/.made
 .env/fuzz/.made: tests/fuzz/environment.yml
 .env/mysql/.made: tests/mysql-environment.yml
 .env/peers/.made: bench/environment.yml
+.env/connectorx/.made: bench/connectorx-environment.yml
 .env/spark/.made: tests/spark-environment.yml
-.env/build/.made .env/test/.made .env/fuzz/.made .env/mysql/.made .env/peers/.made .env/spark/.made:
+.env/build/.made .env/test/.made .env/fuzz/.made .env/mysql/.made .env/peers/.made .env/connectorx/.made \
+.env/spark/.made:
 	$(if $(CONDA),,$(error micromamba, mamba or conda must be on the PATH))
 	rm -rf $(@D)
 	$(CONDA) env create --yes --quiet --prefix "$(CURDIR)/$(@D)" --file $<

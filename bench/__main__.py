@@ -3,80 +3,79 @@
 import argparse
 import signal
 import sys
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
 
-from bench import report
-from bench.cases import (
-    answers,
-    catch_up,
-    delta_lake,
-    extension,
-    load_duckdb,
-    load_parquet,
-    load_postgres,
-    memory,
-    odata,
-    odbc,
-    schedules,
-    views,
-    writers,
-)
-from bench.errors import BenchmarkError
-from bench.results import Figure, Result
-from bench.testbed import Testbed, open_testbed
+from bench import chart, records, report
+from bench.cases import CASES
+from bench.errors import BenchmarkError, NotInstalledError
+from bench.results import Entry, Figure
+from bench.testbed import Testbed
 
-CASES: dict[str, Callable[[Testbed], Sequence[Result | Figure]]] = {
-    "load-duckdb": load_duckdb.run,
-    "load-postgres": load_postgres.run,
-    "load-parquet": load_parquet.run,
-    "odbc": odbc.run,
-    "extension": extension.run,
-    "answers": answers.run,
-    "odata": odata.run,
-    "catch-up": catch_up.run,
-    "delta-merge": delta_lake.run_merge,
-    "delta-workers": delta_lake.run_workers,
-    "writers": writers.run,
-    "memory": memory.run,
-    "views": views.run,
-    "idle": schedules.run_idle,
-    "lag": schedules.run_lag,
-    "polled": schedules.run_polled,
-}
-MIN_ROWS = 1_000
+MIN_ROWS = 10_000
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python -m bench",
-        description="Times Spile and its peers in turns, checks every result and prints a Markdown table.",
+        description="Times Spile and its peers in turns, checks every result and prints Markdown tables.",
         epilog="SPILE_BINARY names the program (default: build/spile); servers and files go under TMPDIR. "
         "Exits 1 if a contestant fails or its result is wrong; a missed target is only reported.",
     )
-    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"{', '.join(CASES)} (default: all)")
-    parser.add_argument("--rows", type=int, default=1_000_000, metavar="N", help="table size (default: %(default)s)")
-    parser.add_argument("--runs", type=int, default=3, metavar="N", help="runs of each (default: %(default)s)")
+    add = parser.add_argument
+    add("cases", nargs="*", metavar="CASE", help=f"{', '.join(CASES)}, or what goes before a slash (default: all)")
+    add("--rows", type=int, default=1_000_000, metavar="N", help="table size (default: %(default)s)")
+    add("--runs", type=int, default=3, metavar="N", help="runs of each (default: %(default)s)")
+    add(
+        "--results", type=Path, metavar="FILE", help="keep each case's results in this file, and report all that it has"
+    )
+    add("--missing", action="store_true", help="run only the cases that the file of --results lacks")
+    add("--report-only", action="store_true", help="run no case")
+    add("--chart", type=Path, metavar="FILE", help="draw the results against their targets, as SVG")
     arguments = parser.parse_args()
-    for case in arguments.cases:
-        if case not in CASES:
-            parser.error(f"no case is named {case}: choose from {', '.join(CASES)}")
-    if arguments.rows < MIN_ROWS:
-        parser.error(f"--rows must be at least {MIN_ROWS}")
+    for name in arguments.cases:
+        if not named(name):
+            parser.error(f"no case is named {name}: choose from {', '.join(CASES)}")
+    if arguments.rows < MIN_ROWS or arguments.rows % 1000:
+        parser.error(f"--rows must be whole thousands, and at least {MIN_ROWS}")
     if arguments.runs < 1:
         parser.error("--runs must be at least 1")
+    if (arguments.missing or arguments.report_only) and not arguments.results:
+        parser.error("--missing and --report-only need --results")
     return arguments
+
+
+def named(name: str) -> list[str]:
+    return [case for case in CASES if name in (case, case.partition("/")[0])]
+
+
+def run_case(case: str, testbed: Testbed) -> Sequence[Entry]:
+    report.progress(case)
+    began = time.monotonic()
+    try:
+        entries = CASES[case](testbed)
+    except NotInstalledError as error:
+        entries = [Figure(f"Skipped: {error}", "")]
+    report.progress(f"  {case} took {time.monotonic() - began:.0f} s")
+    return entries
 
 
 def main() -> int:
     arguments = parse_arguments()
     # Being terminated must remove the servers and files, as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    results: dict[str, Sequence[Result | Figure]] = {}
+    known = records.read(arguments.results) if arguments.results else {}
+    chosen = dict.fromkeys(case for name in arguments.cases or CASES for case in named(name))
+    to_run = [case for case in chosen if not arguments.report_only and not (arguments.missing and case in known)]
     try:
-        with open_testbed(arguments.rows, arguments.runs) as testbed:
-            for case in dict.fromkeys(arguments.cases or CASES):
-                report.progress(case)
-                results[case] = CASES[case](testbed)
+        with ExitStack() as resources:
+            testbed = Testbed(resources, arguments.rows, arguments.runs)
+            for case in to_run:
+                known[case] = records.Record(records.conditions(testbed.rows, testbed.runs), run_case(case, testbed))
+                if arguments.results:
+                    records.write(known, arguments.results)
     except BenchmarkError as error:
         print(f"error: {error}", file=sys.stderr)
         return 1
@@ -85,8 +84,10 @@ def main() -> int:
         return 1
     finally:
         # A late failure does not cost the cases that have finished.
-        if results:
-            print(report.markdown(results, arguments.rows, arguments.runs))
+        if in_order := {case: known[case] for case in CASES if case in known}:
+            print(report.markdown(in_order))
+            if arguments.chart:
+                arguments.chart.write_text(chart.svg(in_order))
     return 0
 
 

@@ -2,42 +2,51 @@
 
 import itertools
 
-from bench.databases import TABLE, DuckDb, Postgres
+from bench.databases import TABLE, Copy, DuckDb, Postgres, Sink
 from bench.errors import BenchmarkError
 
-# Spile converts ABAP's dates, times and time stamps, and the peers do not. By the copy's type: the digits that the
-# source's value must come out as, NULL where it is initial or does not exist.
-CONVERTED_DIGITS = {
-    "date": "CASE WHEN pg_input_is_valid({0}, 'date') THEN {0} END",
-    "time": "CASE WHEN pg_input_is_valid({0}, 'time') THEN {0} END",
-    "timestamp": "nullif({0}, 0)::text",
-}
+# Spile converts ABAP's dates, and the peers do not. In a copy that has dates, these come out as their digits, and what
+# is initial or does not exist as NULL.
+DATES = "SELECT to_char(day, 'YYYYMMDD') FROM generate_series(timestamp '2015-01-01', '2035-01-01', '1 day') day"
+
+_known_summaries: dict[tuple[str, str], str] = {}
 
 
-def check_copy(source: Postgres, copy: Postgres | DuckDb) -> None:
-    """Raises unless `copy` holds the rows of `source`, either as stored or converted. Trailing blanks are ignored."""
-    copy_types = copy.columns()
+def check_copy(source: Postgres, copy: Copy, condition: str | None = None) -> None:
+    """Raises unless `copy` holds the rows of `source`, either as stored or converted. Trailing blanks are ignored.
+
+    With a `condition`, only those rows are compared, and as they are now whatever the source's `contents`.
+    """
+    reader = copy.read() if isinstance(copy, Sink) else copy
+    copy_types = reader.columns()
     source_values, copy_values = [], []
     for name in source.columns():
         if name not in copy_types:
             raise BenchmarkError(f"the copy of {TABLE} has no column {name}")
-        column = f'"{name}"'
-        text = f"rtrim({column}::text)"
-        if digits := CONVERTED_DIGITS.get(copy_types[name].split()[0]):
-            source_values.append(digits.format(column))
-            copy_values.append(f"translate({text}, '-: ', '')")
-        else:
-            source_values.append(text)
-            copy_values.append(text)
-    expected, found = _summary(source, source_values), _summary(copy, copy_values)
-    if found != expected:
+        text = f'rtrim("{name}"::text)'
+        is_date = copy_types[name] == "date"
+        source_values.append(f'CASE WHEN "{name}" IN ({DATES}) THEN "{name}" END' if is_date else text)
+        copy_values.append(f"replace({text}, '-', '')" if is_date else text)
+    source_query = _query(source, source_values, source.tables, condition)
+    if source.contents is None or condition:
+        expected = _summary(source, source_query)
+    else:
+        if (source.contents, source_query) not in _known_summaries:
+            _known_summaries[source.contents, source_query] = _summary(source, source_query)
+        expected = _known_summaries[source.contents, source_query]
+    if (found := _summary(reader, _query(reader, copy_values, source.tables, condition))) != expected:
         raise BenchmarkError(f"the copy of {TABLE} is wrong: it has {found}, and the source {expected}")
 
 
-def _summary(database: Postgres | DuckDb, values: list[str]) -> str:
+def _query(database: Postgres | DuckDb, values: list[str], tables: tuple[str, ...], condition: str | None) -> str:
     # A function in PostgreSQL takes at most 100 arguments.
     groups = [f"concat_ws('|', {', '.join(group)})" for group in itertools.batched(values, 50)]
-    digest = f"left(md5(concat_ws('|', {', '.join(groups)})), 15)"
-    number = f"('0x' || {digest})::bigint"
-    [(rows, checksum)] = database.query(f'SELECT count(*), sum({number})::text FROM "{TABLE}"')
+    digest = f"left(md5(concat_ws('|', table_name, {', '.join(groups)})), 15)"
+    number = f"('x' || {digest})::bit(60)" if isinstance(database, Postgres) else f"('0x' || {digest})"
+    rows = " UNION ALL ".join(f"""SELECT '{table}' AS table_name, * FROM "{table}" """ for table in tables)
+    return f"SELECT count(*), sum({number}::bigint)::text FROM ({rows}) AS all_rows WHERE {condition or 'true'}"
+
+
+def _summary(database: Postgres | DuckDb, query: str) -> str:
+    [(rows, checksum)] = database.query(query)
     return f"{rows:,} rows with checksum {checksum}"

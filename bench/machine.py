@@ -11,11 +11,14 @@ def cpu_seconds() -> float:
     return (user + nice + system + irq + softirq) / os.sysconf("SC_CLK_TCK")
 
 
+def cores() -> int:
+    return len(os.sched_getaffinity(0))
+
+
 def describe() -> str:
     """The processor, memory and kernel, on one line."""
     cpu_lines = Path("/proc/cpuinfo").read_text().splitlines()
     models = (line.partition(":")[2].strip() for line in cpu_lines if line.startswith("model name"))
-    cores = len(os.sched_getaffinity(0))
     memory_gib = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
     kernel = platform.release().partition("-")[0]
-    return f"{next(models, platform.machine())}, {cores} cores, {memory_gib:.0f} GiB, Linux {kernel}"
+    return f"{next(models, platform.machine())}, {cores()} cores, {memory_gib:.0f} GiB, Linux {kernel}"

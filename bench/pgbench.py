@@ -12,13 +12,15 @@ from tests.support.postgres import find_program
 CLIENTS = 4
 THREADS = 2
 SEED = 1
+FIRST_ORDER = 4_500_000_000
+ITEMS_PER_ORDER = 4
 SCRIPT = Path(__file__).with_name("update_item.pgbench")
 
 # The script's key for the row at each place.
 COMPUTED_KEY = {
     "MANDT": "'100'",
-    "EBELN": "(4500000000 + place / 4)::text",
-    "EBELP": "lpad(((place % 4 + 1) * 10)::text, 5, '0')",
+    "EBELN": f"({FIRST_ORDER} + place / {ITEMS_PER_ORDER})::text",
+    "EBELP": f"lpad(((place % {ITEMS_PER_ORDER} + 1) * 10)::text, 5, '0')",
 }
 
 
@@ -33,7 +35,7 @@ def prepare(database: Postgres) -> None:
     )
 
 
-def update_rows(database: Postgres, rows: int, updates: int) -> Measurement:
+def update_rows(database: Postgres, updates: int, rows: int) -> Measurement:
     """Adds 1 to a MENGE `updates` times, a multiple of `CLIENTS`, in a prepared table of `rows` rows."""
     options = ["--no-vacuum", "--protocol=prepared", f"--client={CLIENTS}", f"--jobs={THREADS}"]
     options += [f"--transactions={updates // CLIENTS}", f"--random-seed={SEED}", f"--define=rows={rows}"]

@@ -33,7 +33,7 @@ def _run_clients(server: Server, clients: int, is_over: Event) -> None:
     def poll(client: int) -> None:
         time.sleep(PAUSE_SECONDS * client / clients)
         while not is_over.is_set():
-            with server.get("status") as answer:
+            with server.ask("status") as answer:
                 answer.read()
             time.sleep(PAUSE_SECONDS)
 

@@ -1,12 +1,10 @@
 """What the benchmark prints."""
 
 import sys
-from collections.abc import Sequence
+from collections import defaultdict
 
-from bench import machine
-from bench.measure import output_of
-from bench.results import Figure, Result, Verdict
-from tests.support.postgres import find_program
+from bench.records import Records
+from bench.results import Figure, Result, Verdict, number
 
 HEADER = [
     "| Case | Contestant | Rows | Seconds | Range | Rows/s | CPU s | Peak RSS, MiB | Ratio | Target | Result |",
@@ -16,34 +14,36 @@ FIGURE_HEADER = ["| Case | Measure | Value | Target | Result |", "|---|---|--:|-
 LEGEND = """\
 Seconds and CPU seconds are medians, and the range is that of the seconds. CPU is the whole machine's, both servers
 included. Peak RSS is the largest client process in any run, blank where there is none larger than the benchmark's own.
-The ratio is speed, as a multiple of the line with 1.00×."""
+The ratio is speed, as a multiple of the line with 1.00× that it is grouped with."""
 
 
 def progress(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-def markdown(results: dict[str, Sequence[Result | Figure]], rows: int, runs: int) -> str:
+def markdown(records: Records) -> str:
     """The table of every case's results, and what they were measured on."""
-    entries = [(case, entry) for case, case_entries in results.items() for entry in case_entries]
+    entries = [(case, entry) for case, record in records.items() for entry in record.entries]
     races = [_line(case, entry) for case, entry in entries if isinstance(entry, Result)]
     figures = [
         _row([case, entry.what, entry.value, *_verdict(entry.verdict)])
         for case, entry in entries
         if isinstance(entry, Figure)
     ]
-    postgres_version = output_of([find_program("postgres"), "--version"]).split()[2]
-    duckdb_version = output_of([find_program("duckdb"), "--version"]).split()[0].removeprefix("v")
-    conditions = (
-        f"{machine.describe()}; PostgreSQL {postgres_version} with fsync on, DuckDB {duckdb_version}; "
-        f"`python -m bench {' '.join(results)} --rows {rows} --runs {runs}`."
-    )
     parts = [
         [*HEADER, *races, "", LEGEND] if races else [],
         [*FIGURE_HEADER, *figures] if figures else [],
-        [conditions],
+        _conditions(records),
     ]
     return "\n\n".join("\n".join(part) for part in parts if part)
+
+
+def _conditions(records: Records) -> list[str]:
+    """Cases are named only if they were not all measured alike."""
+    cases = defaultdict(list)
+    for case, record in records.items():
+        cases[record.conditions].append(case)
+    return [f"- {', '.join(names)}: {text}." if len(cases) > 1 else f"{text}." for text, names in cases.items()]
 
 
 def _line(case: str, result: Result) -> str:
@@ -51,11 +51,11 @@ def _line(case: str, result: Result) -> str:
     cells = [
         case,
         result.contestant,
-        f"{result.rows:,}",
-        f"{result.seconds:.2f}",
-        f"{min(seconds):.2f}–{max(seconds):.2f}" if len(seconds) > 1 else "",
-        f"{result.rows / result.seconds:,.0f}",
-        f"{result.cpu_seconds:.1f}",
+        f"{result.rows:,}" if result.rows else "",
+        number(result.seconds),
+        f"{number(min(seconds))}–{number(max(seconds))}" if len(seconds) > 1 else "",
+        f"{result.rows / result.seconds:,.0f}" if result.rows else "",
+        f"{result.cpu_seconds:.2f}",
         "" if result.peak_rss_bytes is None else f"{result.peak_rss_bytes / 2**20:,.0f}",
         "" if result.ratio is None else f"{result.ratio:.2f}×",
         *_verdict(result.verdict),

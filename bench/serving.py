@@ -30,9 +30,14 @@ class Server:
     url: str
     token: str
 
-    def get(self, path: str) -> HTTPResponse:
-        request = Request(f"{self.url}/api/v1/{path}", headers={"Authorization": f"Bearer {self.token}"})
-        return cast(HTTPResponse, WITHOUT_PROXY.open(request))
+    def ask(self, path: str, body: bytes | None = None) -> HTTPResponse:
+        """GET, or POST with a body."""
+        headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}
+        return cast(HTTPResponse, WITHOUT_PROXY.open(Request(f"{self.url}/api/v1/{path}", body, headers)))
+
+    def execute(self, statement: str) -> None:
+        with self.ask("sql", json.dumps({"sql": statement}).encode()) as answer:
+            answer.read()
 
     def peak_rss_bytes(self) -> int:
         return int(Path(f"/proc/{self.process_id}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from bench.cases.odbc import PEER_PYTHON
 from bench.check import check_copy
-from bench.databases import KEY, TABLE, DuckDb, Postgres
+from bench.databases import KEY, KEY_COLUMNS, TABLE, DuckDb, Postgres
 from bench.measure import Measurement, measure_pipeline
+from bench.peers import peer_command
 from bench.results import Result, against_fastest
 from bench.spile import spile_command
 from bench.testbed import Testbed
@@ -29,7 +29,7 @@ class Replay(Gateway):
     def __init__(self, sample: Postgres, folder: Path) -> None:
         self.column_types = _column_types(sample)
         properties = {name: _facets(kind) for name, kind in self.column_types.items()}
-        super().__init__({TABLE: EntitySet(properties, [name.strip(' "') for name in KEY.split(",")])})
+        super().__init__({TABLE: EntitySet(properties, KEY_COLUMNS)})
         self.authorization = None
         self.quirks = {"no_delta_link"}
         self._folder = folder
@@ -77,9 +77,8 @@ def _load(contestant: str, gateway: Replay, testbed: Testbed) -> Measurement:
             measurement = measure_pipeline(spile_command(directory, "replicate", url, TABLE))
         else:
             url = f"{gateway.origin}{SERVICE}/{TABLE}?$format=json&sap-client=100"
-            script = Path(__file__).resolve().parents[1] / "odata_peer.py"
             columns = json.dumps(gateway.column_types)
-            measurement = measure_pipeline([PEER_PYTHON, script, url, str(PAGE_ROWS), columns, target.path])
+            measurement = measure_pipeline(peer_command("odata", url, str(PAGE_ROWS), columns, target.opening()))
         check_copy(testbed.sample, target)
     return measurement
 

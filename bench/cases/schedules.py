@@ -14,7 +14,7 @@ from bench.databases import TABLE, DuckDb, Postgres
 from bench.errors import BenchmarkError
 from bench.measure import output_of
 from bench.pollers import polling
-from bench.results import Figure, Verdict
+from bench.results import Figure, at_most
 from bench.serving import Server, process_cpu_seconds, serving
 from bench.spile import spile_command
 from bench.testbed import Testbed
@@ -33,7 +33,7 @@ MAX_POLLED_RATIO = 2
 
 def run_idle(testbed: Testbed) -> list[Figure]:
     names = [f"T{number}" for number in range(SUBSCRIPTIONS)]
-    with testbed.copy_of(testbed.sample) as source, tempfile.TemporaryDirectory(prefix="spile-bench-") as folder:
+    with testbed.sample.copy() as source, tempfile.TemporaryDirectory(prefix="spile-bench-") as folder:
         for name in names:
             source.execute(
                 f'CREATE TABLE "{name}" (LIKE "{TABLE}" INCLUDING ALL)',
@@ -54,7 +54,7 @@ def run_idle(testbed: Testbed) -> list[Figure]:
             after = [process_cpu_seconds(process) for process in (server.process_id, backend)]
     own, sources = (100 * (end - start) / SECONDS for start, end in zip(before, after, strict=True))
     what = f"{SUBSCRIPTIONS} idle subscriptions at 1 s"
-    verdict = Verdict(f"< {MAX_IDLE_PERCENT}%", own + sources < MAX_IDLE_PERCENT)
+    verdict = at_most(own + sources, MAX_IDLE_PERCENT, "%")
     return [
         Figure(f"{what}: Spile", f"{own:.1f}% of a core"),
         Figure(f"{what}: with its session in the source", f"{own + sources:.1f}% of a core", verdict),
@@ -62,7 +62,7 @@ def run_idle(testbed: Testbed) -> list[Figure]:
 
 
 def run_lag(testbed: Testbed) -> list[Figure]:
-    with testbed.copy_of(testbed.sample) as template:
+    with testbed.sample.copy() as template:
         pgbench.prepare(template)
         with testbed.empty_target() as target:
             to_postgres = _lags(testbed, template, target)
@@ -71,7 +71,7 @@ def run_lag(testbed: Testbed) -> list[Figure]:
     for name, seconds in lags.items():
         what = f"Commit to {name} at {TRANSACTIONS_PER_SECOND * CHANGES_PER_TRANSACTION:,} changes/s"
         slowest = statistics.quantiles(seconds, n=100)[-1]
-        verdict = Verdict(f"< {MAX_LAG_SECONDS} s", slowest < MAX_LAG_SECONDS)
+        verdict = at_most(slowest, MAX_LAG_SECONDS, " s")
         figures += [
             Figure(f"{what}: median", f"{statistics.median(seconds):.2f} s"),
             Figure(f"{what}: p99", f"{slowest:.2f} s", verdict),
@@ -81,7 +81,7 @@ def run_lag(testbed: Testbed) -> list[Figure]:
 
 def run_polled(testbed: Testbed) -> list[Figure]:
     lags: dict[int, list[float]] = {0: [], POLLERS: []}
-    with testbed.copy_of(testbed.sample) as template:
+    with testbed.sample.copy() as template:
         pgbench.prepare(template)
         for _ in range(testbed.runs):
             for pollers, seconds in lags.items():
@@ -89,7 +89,7 @@ def run_polled(testbed: Testbed) -> list[Figure]:
     figures = []
     for name, percent in {"median": 50, "p99": 99}.items():
         alone, polled = (statistics.quantiles(seconds, n=100)[percent - 1] for seconds in lags.values())
-        verdict = Verdict(f"≤ {MAX_POLLED_RATIO}×", polled <= MAX_POLLED_RATIO * alone)
+        verdict = at_most(polled / alone, MAX_POLLED_RATIO)
         figures.append(
             Figure(f"Lag without and with {POLLERS} pollers: {name}", f"{alone:.2f}; {polled:.2f} s", verdict)
         )
@@ -98,7 +98,7 @@ def run_polled(testbed: Testbed) -> list[Figure]:
 
 def _lags(testbed: Testbed, template: Postgres, target: Postgres | None, pollers: int = 0) -> list[float]:
     """For each transaction, the time until the end of the first job that began after it: at most that is its lag."""
-    with testbed.copy_of(template) as source, tempfile.TemporaryDirectory(prefix="spile-bench-") as folder:
+    with template.copy() as source, tempfile.TemporaryDirectory(prefix="spile-bench-") as folder:
         output_of(spile_command(folder, "replicate", source.url, TABLE, *(["--to", target.url] if target else [])))
         testbed.settle(source, *([target] if target else []))
         jobs: dict[float, float] = {}

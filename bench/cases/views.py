@@ -14,6 +14,7 @@ from pathlib import Path
 from bench.databases import DuckDb, Postgres, duckdb_shell
 from bench.errors import BenchmarkError
 from bench.measure import Measurement, measure_pipeline, output_of
+from bench.pgbench import FIRST_ORDER, ITEMS_PER_ORDER
 from bench.report import progress
 from bench.results import Result
 from bench.spile import spile_command
@@ -24,8 +25,6 @@ GROWTH = 10
 RECENT_RATIO = 50.0
 SCATTERED_RATIO = 10.0
 SEED = 1
-FIRST_ORDER = 4_500_000_000
-ITEMS_PER_ORDER = 4
 RECENT_ORDERS = 10_000
 # Each posting changes an item and stamps its header.
 POSTINGS = {"update": 350, "insert": 100, "delete": 50}
@@ -70,7 +69,7 @@ ITEM_CHANGES = {
 
 def run(testbed: Testbed) -> list[Result]:
     orders = testbed.rows * GROWTH // ITEMS_PER_ORDER
-    with testbed.sample_of_size(100) as source, tempfile.TemporaryDirectory(prefix="spile-bench-") as directory:
+    with testbed.sample_of(100).copy() as source, tempfile.TemporaryDirectory(prefix="spile-bench-") as directory:
         progress(f"generating and loading a view of {orders * ITEMS_PER_ORDER:,} rows")
         source.execute(TABLES.format(orders=orders), "VACUUM ANALYZE")
         view = View(testbed, source, Path(directory), orders)

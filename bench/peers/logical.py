@@ -15,28 +15,32 @@ TIMEOUT_SECONDS = 3600
 
 
 @contextmanager
-def disabled_subscription(source: Postgres, target: Postgres, binary: bool) -> Iterator[None]:
-    """Keeps the source's changes from now on, for a target that already holds its rows."""
-    source.execute(f'CREATE PUBLICATION bench FOR TABLE "{TABLE}"')
-    target.execute(f"""
-        CREATE SUBSCRIPTION bench CONNECTION '{source.url}' PUBLICATION bench
-        WITH (enabled = false, copy_data = false, binary = {binary})""")
+def kept_changes(source: Postgres) -> Iterator[None]:
+    """Keeps the source's changes from now on, for any number of calls of `catch_up`."""
+    source.execute(
+        f'CREATE PUBLICATION bench FOR TABLE "{TABLE}"', "SELECT pg_create_logical_replication_slot('kept', 'pgoutput')"
+    )
     yield
-    target.execute("DROP SUBSCRIPTION bench")
+    source.execute("SELECT pg_drop_replication_slot('kept')")
 
 
-def catch_up(target: Postgres, past_lsn: str) -> Measurement:
-    """Enables the subscription and times it until the target has committed a transaction that ends past `past_lsn`.
+def catch_up(source: Postgres, target: Postgres, past_lsn: str, binary: bool) -> Measurement:
+    """Subscribes to the kept changes, until the target has committed a transaction that ends past `past_lsn`.
 
     The clock starts with the apply worker, so the launcher's delay is not counted. It stops by the target's own
     record of its progress, because the source hears of that only at the next feedback.
     """
+    source.execute("SELECT pg_copy_logical_replication_slot('kept', 'bench')")
     with target.connect() as connection:
-        connection.execute("ALTER SUBSCRIPTION bench ENABLE")
+        connection.execute(f"""
+            CREATE SUBSCRIPTION bench CONNECTION '{source.url}' PUBLICATION bench
+            WITH (create_slot = false, copy_data = false, binary = {binary})""")
         _wait_until(connection, "EXISTS (SELECT FROM pg_stat_subscription WHERE pid IS NOT NULL)")
         stopwatch = Stopwatch()
         _wait_until(connection, f"EXISTS (SELECT FROM pg_replication_origin_status WHERE remote_lsn > '{past_lsn}')")
-        return stopwatch.read()
+        measurement = stopwatch.read()
+        connection.execute("DROP SUBSCRIPTION bench")
+    return measurement
 
 
 def _wait_until(connection: psycopg.Connection[Row], condition: str) -> None:

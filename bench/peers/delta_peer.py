@@ -1,7 +1,7 @@
 """delta-rs at work, in a process of its own, so that the benchmark's stays small.
 
-python -m bench.delta_peer merge TABLE CHANGES     prints the seconds and CPU seconds of the MERGE alone
-python -m bench.delta_peer export TABLE FILE       copies the table into a DuckDB file
+python -m bench.peers.delta_peer merge TABLE CHANGES     measures the MERGE alone
+python -m bench.peers.delta_peer export TABLE FILE       copies the table into a DuckDB file
 """
 
 import sys
@@ -27,8 +27,7 @@ def merge(table: str, changes: str) -> None:
         .when_not_matched_insert_all("NOT s.gone", except_cols=["gone"])
         .execute()
     )
-    measurement = stopwatch.read()
-    print(measurement.seconds, measurement.cpu_seconds)
+    stopwatch.print()
 
 
 def export(table: str, file: str) -> None:

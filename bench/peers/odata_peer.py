@@ -1,4 +1,4 @@
-"""The peer of the OData load: `python odata_peer.py URL PAGE_ROWS COLUMNS DUCKDB_FILE`.
+"""The peer of the OData load: `python odata_peer.py URL PAGE_ROWS COLUMNS OPENING`, with the SQL that opens the target.
 
 It runs in the environment of bench/environment.yml. requests gets the pages and json parses them; Arrow and DuckDB do
 all the rest, so that no Python code runs for each value.
@@ -28,7 +28,7 @@ def batches(url: str | None, page_rows: str, schema: Any) -> Iterator[Any]:
         url = page.get("__next")
 
 
-def main(url: str, page_rows: str, columns: str, path: str) -> None:
+def main(url: str, page_rows: str, columns: str, opening: str) -> None:
     gc.disable()
     types = json.loads(columns)
     schema = pyarrow.schema([(name, pyarrow.string()) for name in types])
@@ -37,8 +37,7 @@ def main(url: str, page_rows: str, columns: str, path: str) -> None:
         for name, kind in types.items()
     ]
     target = duckdb.connect()
-    target.execute(f"ATTACH '{path}' AS target (STORAGE_VERSION 'v1.5.0')")
-    target.execute("SET preserve_insertion_order = false; SET disabled_compression_methods = 'fsst,zstd,rle'")
+    target.execute(opening)
     target.register("pages", pyarrow.RecordBatchReader.from_batches(schema, batches(url, page_rows, schema)))
     target.execute(f"CREATE TABLE target.EKPO AS SELECT {', '.join(values)} FROM pages; CHECKPOINT target")
 
