@@ -52,6 +52,11 @@ Database::Database(const std::filesystem::path& spill_folder) {
   Handle<duckdb_config, duckdb_destroy_config> config;
   duckdb_create_config(config.out());
   duckdb_set_config(config.get(), "memory_limit", fmt("{}MiB", settings().memory_limit_mb).c_str());
+  // Each thread holds blocks that cannot spill, so a large machine would run out where a small one does not.
+  constexpr std::int64_t mb_per_thread = 128;
+  const std::int64_t threads = std::min<std::int64_t>(
+      std::thread::hardware_concurrency(), std::max<std::int64_t>(settings().memory_limit_mb / mb_per_thread, 2));
+  duckdb_set_config(config.get(), "threads", std::to_string(threads).c_str());
   duckdb_set_config(config.get(), "temp_directory", spill_folder.c_str());
   duckdb_set_config(config.get(), "autoinstall_known_extensions", "false");
   // For new files. From this version on DuckDB compresses text in one pass, without first trying each method on it.

@@ -1,11 +1,17 @@
 #include "engine/bulk_insert.h"
 
+#include <algorithm>
 #include <semaphore>
 
 #include "base/duck_bridge.h"
 #include "base/settings.h"
 
 namespace spile {
+
+int most_inserters(std::size_t columns) {
+  // Each holds two blocks of 256 KiB for every column, which cannot spill. They get half of the memory.
+  return static_cast<int>(std::max<std::size_t>(settings().memory_limit_mb / columns, 1));
+}
 
 std::int64_t insert_in_turns(duck::Database& database, RowReader& reader, int threads, const Cancellation& cancellation,
                              const std::function<std::string(const std::string& relation)>& insert_sql,
@@ -33,9 +39,10 @@ std::int64_t insert_in_turns(duck::Database& database, RowReader& reader, int th
     duck::Connection(database, own).execute(insert_sql(input.relation()));
     return true;
   };
-  run_in_parallel(threads, cancellation, [&](int, const Cancellation& own) {
-    while (insert_chunk(own)) own.check();
-  });
+  run_in_parallel(std::min(threads, most_inserters(reader.columns().size())), cancellation,
+                  [&](int, const Cancellation& own) {
+                    while (insert_chunk(own)) own.check();
+                  });
   return total;
 }
 

@@ -7,6 +7,9 @@
 
 namespace spile {
 
+/// How many threads can fill DuckDB tables of that many columns at once within the memory limit.
+int most_inserters(std::size_t columns);
+
 /// Runs `insert_sql` for each chunk of the rows of `reader`, and returns their number. Up to `threads`
 /// take turns at the reader, so that one reads while another commits what it has read. Each chunk commits by itself.
 /// `on_rows` is told the size of each batch.

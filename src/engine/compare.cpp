@@ -106,6 +106,7 @@ Repair Comparison::make_repair(Scanner& scanner) {
   Repair repair;
   repair.rows =
       std::make_unique<ScratchTable>(run_, fmt("SELECT {} LIMIT 0", join(job_.plan.layout.columns, ", ", no_value)));
+  scanner.allow_for_inserts(job_.plan.layout.columns.size());
   job_.scanned += scanner.scan(
       "repairing " + job_.subscription.name, selection_, ranges_, differing, [&](const ScannedRange& range) {
         duck::Connection(run_.database(), range.cancellation)

@@ -85,7 +85,8 @@ class Drainer {
       return false;
     }
     snapshot.reset();
-    for (const auto& [each, intact] : broken) for_table(each, [&] { mend(each, intact); });
+    dictionary::Dictionary dictionary(link_.source());
+    for (const auto& [each, intact] : broken) for_table(each, [&] { mend(each, intact, dictionary); });
     return false;
   }
 
@@ -96,7 +97,7 @@ class Drainer {
     });
   }
 
-  void mend(Wanted wanted, bool intact) {
+  void mend(Wanted wanted, bool intact, dictionary::Dictionary& dictionary) {
     const std::string id = wanted.queue.id;
     const ObjectName name = wanted.queue.table.name;
     if (++mends_[id] > max_mends) {
@@ -104,7 +105,7 @@ class Drainer {
                   ErrorKind::locked);
     }
     Capturer& capturer = link_.source().capturer();
-    const Table table = dictionary::Dictionary(link_.source()).describe(name, wanted.queue.table.key);
+    const Table table = dictionary.describe(name, wanted.queue.table.key);
     for (const std::string& key : table.key) {
       if (find_column(table.columns, key) != nullptr) continue;
       // The trigger names the column, and would fail every write.

@@ -1,5 +1,7 @@
 #include "engine/load.h"
 
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <ranges>
 
@@ -128,6 +130,9 @@ void load(Run& run, Job& job, const Queue& queue, std::int64_t version, Scanner&
 void stage_chunks(Run& run, Job& job, const std::vector<std::size_t>& indexes, Scanner& scanner, TargetLink& target,
                   bool is_worker) {
   const Load load = job.subscription.load.value_or(Load());
+  using enum Endpoint::System;
+  if (std::ranges::contains(std::array{duckdb, stream, kafka}, target.endpoint().system))
+    scanner.allow_for_inserts(job.plan.layout.columns.size());
   std::vector<std::unique_ptr<Target>> writers(scanner.threads());
   const auto stage = [&](const ScannedRange& range) {
     auto& own = writers[range.worker];

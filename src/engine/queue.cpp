@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "base/crash_point.h"
+#include "base/duck_catalog.h"
 #include "base/settings.h"
 #include "engine/bulk_insert.h"
 #include "engine/store.h"
@@ -14,10 +15,7 @@ namespace {
 std::string table_of(const std::string& queue_id) { return fmt("{}.main.queue_{}", store_name, queue_id); }
 
 bool has_table(duck::Connection& connection, const std::string& queue_id) {
-  return !connection
-              .query(fmt("SELECT 1 FROM duckdb_tables() WHERE database_name = '{}' AND table_name = 'queue_{}'",
-                         store_name, queue_id))
-              .empty();
+  return duck::has_table(connection, store_name, {"main", "queue_" + queue_id});
 }
 
 void fit_columns(duck::Connection& connection, const std::string& table, const Columns& columns) {

@@ -10,6 +10,8 @@
 
 namespace spile {
 
+void Scanner::allow_for_inserts(std::size_t columns) { limits_.threads = std::min(threads(), most_inserters(columns)); }
+
 Strings Scanner::split(const Selection& selection, std::int64_t chunk_rows) {
   if (!local_rows_.empty()) return {"true"};
   return link_.source().split(selection, chunk_rows > 0 ? chunk_rows : settings().chunk_rows);

@@ -32,6 +32,9 @@ class Scanner {
 
   [[nodiscard]] int threads() const { return limits_.threads_or_default(); }
 
+  /// For consumers that put rows of so many columns into DuckDB tables.
+  void allow_for_inserts(std::size_t columns);
+
   /// `chunk_rows`: 0 for as many as the settings say.
   Strings split(const Selection& selection, std::int64_t chunk_rows = 0);
 

@@ -79,7 +79,7 @@ class SqlTarget : public Target {
   /// Readies a full stage for use as the table; throws if `write.check_key` finds a key twice.
   virtual void finish_stage(const ObjectName& stage, const Write& write) = 0;
 
-  bool exists(const ObjectName& table);
+  virtual bool exists(const ObjectName& table);
   void comment(const ObjectName& table, const Columns& columns);
   /// Gives the table a row among the positions, with no position yet, unless it has one. `is_made`: Spile is about to
   /// make the table outside a transaction, and is to know it for its own even if that write never commits.

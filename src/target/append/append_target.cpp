@@ -46,7 +46,7 @@ void AppendTarget::create_stage(const Layout& layout, const std::string& stage) 
 
 std::optional<std::set<std::int64_t>> AppendTarget::staged_chunks(const ObjectName& table, const std::string& stage) {
   const std::string name = stage_prefix(table) + stage;
-  if (store_tables(connection_, name).empty()) return std::nullopt;
+  if (!is_in_store(connection_, name)) return std::nullopt;
   std::set<std::int64_t> chunks;
   for (const Strings& row : connection_.query("FROM " + in_store(name + "_chunks"))) chunks.insert(to_integer(row[0]));
   return chunks;

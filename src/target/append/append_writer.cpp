@@ -103,7 +103,7 @@ WriteResult AppendWriter::write(const Write& write) {
     write.stage || reads_target ? ledger.expect_keys(write.position.token, layout, after_changes(layout.key_columns()))
                                 : ledger.expect_records(write.position.token, layout, changes);
   }
-  pending_.push_back({layout, write.position, target_.prepare(delivery)});
+  pending_.push_back({layout, write.position, target_.prepare(delivery), write.stage.has_value()});
   return {write.stage ? rows : change_count, rows};
 }
 
@@ -120,8 +120,9 @@ void AppendWriter::commit() {
     }
     crash_point("append.delivered");
     Ledger ledger(connection_, pending.position.subscription_id);
-    pending.layout.filter_reads_values ? static_cast<void>(ledger.settle(pending.position.token, pending.layout))
-                                       : ledger.drop();
+    if (pending.layout.filter_reads_values) ledger.settle(pending.position.token, pending.layout);
+    if (!pending.is_load) continue;
+    if (!pending.layout.filter_reads_values) ledger.drop();
     drop_store_tables(connection_, target_.stage_prefix(pending.layout.table));
   }
   if (refusal) throw Error(*refusal);

@@ -18,6 +18,7 @@ class AppendWriter final : public Writer {
     Layout layout;
     Position position;
     std::unique_ptr<PreparedDelivery> delivery;
+    bool is_load = false;
   };
 
   /// The keys that the target has, and those of the query `also` if there is one.

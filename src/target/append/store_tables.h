@@ -1,11 +1,16 @@
 #pragma once
 
+#include "base/duck_catalog.h"
 #include "target/target.h"
 
 /// The tables that a target keeps in the workspace's store. Their names are Spile's, and need no quotes.
 namespace spile {
 
 inline std::string in_store(const std::string& name) { return fmt("{}.main.{}", store_name, name); }
+
+inline bool is_in_store(duck::Connection& connection, const std::string& name) {
+  return duck::has_table(connection, store_name, {"main", name});
+}
 
 /// The names that begin with `prefix`.
 inline Strings store_tables(duck::Connection& connection, const std::string& prefix) {

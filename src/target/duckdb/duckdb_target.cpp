@@ -13,16 +13,18 @@ DuckDbTarget::DuckDbTarget(const Endpoint& endpoint, duck::Database& database, c
     : is_store_(endpoint.location == "store"),
       file_(database, endpoint.address,
             endpoint.location == "local" ? "local" : "target_" + digest(endpoint.address, 8), cancellation, on_wait),
-      connection_(database, cancellation) {}
+      connection_(database, cancellation),
+      listing_(connection_, file_.name()) {}
 
 ObjectName DuckDbTarget::resolve(const ObjectName& name) {
   ObjectName table = SqlTarget::resolve(name);
-  if (connection_
-          .query("FROM (SELECT database_name, schema_name, view_name AS table_name FROM duckdb_views()) WHERE " +
-                 in_catalog(table))
-          .empty())
-    return table;
-  throw table_name_is_taken(table);
+  if (listing_.has_view(table)) throw table_name_is_taken(table);
+  return table;
+}
+
+std::unique_ptr<Writer> DuckDbTarget::begin() {
+  listing_.forget();
+  return SqlTarget::begin();
 }
 
 Type DuckDbTarget::column_type(const Type& type) const {
@@ -67,27 +69,25 @@ void DuckDbTarget::create_schema(const std::string& schema) {
 
 std::vector<ObjectName> DuckDbTarget::tables_like(const ObjectName& name) {
   std::vector<ObjectName> tables;
-  for (const Strings& row : connection_.query("SELECT table_name FROM duckdb_tables() WHERE " + in_catalog(name))) {
-    if (same_name(row[0], name.name)) tables.push_back({name.schema, row[0]});
-  }
+  if (const auto entry = listing_.table(name)) tables.push_back({name.schema, entry->name});
   return tables;
 }
 
 void DuckDbTarget::describe(TargetTable& table) {
   const std::string which = in_catalog(table.name);
   // Only the table's own SQL shows collations and generated columns. It has each column as: name type clauses.
-  const Strings head = connection_.query("SELECT sql, index_count FROM duckdb_tables() WHERE " + which).at(0);
-  const std::string& definition = head[0];
-  table.is_bare = head[1] == "0" && !definition.contains("DEFAULT") && !definition.contains("CHECK") &&
+  const auto entry = listing_.table(table.name).value_or(duck::CatalogListing::Entry());
+  const std::string& definition = entry.sql;
+  table.is_bare = !entry.has_indexes && !definition.contains("DEFAULT") && !definition.contains("CHECK") &&
                   !definition.contains("NOT NULL");
   const auto has_clause = [&](const Strings& column, std::string_view clause) {
     return std::ranges::any_of(
         Strings{"(" + column[0], " " + column[0], quote_name(column[0])},
         [&](const std::string& name) { return definition.contains(fmt("{} {} {}", name, column[1], clause)); });
   };
-  for (const Strings& row : connection_.query("SELECT column_name, data_type, is_nullable, "
-                                              "column_default IS NULL FROM duckdb_columns() WHERE " +
-                                              which + " ORDER BY column_index")) {
+  for (const Strings& row :
+       connection_.query(fmt(R"(SELECT column_name, column_type, "null" = 'YES', "default" IS NULL FROM (DESCRIBE {}))",
+                             sql_name(table.name)))) {
     if (has_clause(row, "GENERATED")) continue;
     table.columns.push_back(
         {.name = row[0], .type = Type::of_duckdb(row[1]), .nullable = is_true(row[2]), .source_type = row[1]});
@@ -97,6 +97,7 @@ void DuckDbTarget::describe(TargetTable& table) {
       table.inexact.push_back(row[0]);
     }
   }
+  if (!entry.has_indexes) return;
   if (definition.contains("PRIMARY KEY") || definition.contains("UNIQUE")) {
     for (const Strings& row :
          connection_.query("SELECT array_to_string(constraint_column_names, chr(31)) FROM duckdb_constraints() "

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/duck_catalog.h"
 #include "target/sql_target.h"
 
 namespace spile {
@@ -17,6 +18,7 @@ class DuckDbTarget final : public SqlTarget {
   void create_stage(const Layout& layout, const std::string& stage) override;
   void stage_chunk(const Layout& layout, const std::string& stage, std::int64_t chunk, const std::string& rows,
                    const std::function<void()>& before_commit) override;
+  std::unique_ptr<Writer> begin() override;
   void read(const ObjectName& table, const Columns& columns,
             const std::function<void(const std::string&)>& consume) override;
 
@@ -36,6 +38,7 @@ class DuckDbTarget final : public SqlTarget {
   std::string default_schema() override { return "main"; }
   void create_schema(const std::string& schema) override;
   std::vector<ObjectName> tables_like(const ObjectName& name) override;
+  bool exists(const ObjectName& table) override { return duck::has_table(connection_, file_.name(), table); }
   void describe(TargetTable& table) override;
   void check_writable(const ObjectName& /*table*/) override {}
   std::string storage_identity(const ObjectName& table) override;
@@ -52,6 +55,7 @@ class DuckDbTarget final : public SqlTarget {
   bool is_store_;
   duck::Attachment file_;
   duck::Connection connection_;
+  duck::CatalogListing listing_;
 };
 
 }  // namespace spile

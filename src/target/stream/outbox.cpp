@@ -75,7 +75,7 @@ std::unique_ptr<Target> open_outbox(duck::Database& database, const Cancellation
 
 std::vector<Parcel> Outbox::parcels(std::int64_t after) {
   std::vector<Parcel> parcels;
-  if (store_tables(connection_, index()).empty()) return parcels;
+  if (!is_in_store(connection_, index())) return parcels;
   for (const Strings& row :
        connection_.query(fmt("FROM {} WHERE number > {} ORDER BY number", in_store(index()), after))) {
     Parcel& parcel = parcels.emplace_back(to_integer(row[0]), is_true(row[1]), to_integer(row[2]), row[3]);
