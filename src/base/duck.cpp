@@ -30,7 +30,8 @@ constexpr std::string_view hint_mark = "\n\x1d";
     throw Error(std::string(message), "another transaction has changed the table; try again when it has ended",
                 ErrorKind::locked);
   }
-  if (message.starts_with("Out of Memory")) {
+  // A thread that runs out interrupts the others, whose error may then come first.
+  if (message.starts_with("Out of Memory") || message.starts_with("INTERRUPT")) {
     throw Error(std::string(message.substr(0, message.find('\n'))), "raise SPILE_MEMORY_LIMIT_MB or lower --threads");
   }
   if (message.contains("No space left") || message.contains("File too large")) {
@@ -61,6 +62,9 @@ Database::Database(const std::filesystem::path& spill_folder) {
   duckdb_set_config(config.get(), "autoinstall_known_extensions", "false");
   // For new files. From this version on DuckDB compresses text in one pass, without first trying each method on it.
   duckdb_set_config(config.get(), "storage_compatibility_version", "v1.3.0");
+  // Also for new files. Whoever reads or writes a table holds a block or two of each column, and SAP's tables have
+  // hundreds.
+  duckdb_set_config(config.get(), "default_block_size", "65536");
   // Row groups go to disk as they fill, while the source is still sending, and not all at the commit.
   duckdb_set_config(config.get(), "write_buffer_row_group_count", "1");
   char* error = nullptr;

@@ -104,8 +104,8 @@ Repair Comparison::make_repair(Scanner& scanner) {
     return fmt("CAST(NULL AS {}) AS {}", column.type.duckdb_name(), column.field());
   };
   Repair repair;
-  repair.rows =
-      std::make_unique<ScratchTable>(run_, fmt("SELECT {} LIMIT 0", join(job_.plan.layout.columns, ", ", no_value)));
+  repair.rows = std::make_unique<ScratchTable>(
+      run_, fmt("SELECT {} LIMIT 0", join(job_.plan.layout.columns, ", ", no_value)), job_.plan.layout.columns.size());
   scanner.allow_for_inserts(job_.plan.layout.columns.size());
   job_.scanned += scanner.scan(
       "repairing " + job_.subscription.name, selection_, ranges_, differing, [&](const ScannedRange& range) {

@@ -122,6 +122,7 @@ class Poll {
   }
 
   void scan_into(const std::string& name, const Selection& selection) {
+    scanner_.allow_for_inserts(selection.columns.size());
     scanner_.scan("reading " + table().name.name, selection, scanner_.split(selection), [&](const ScannedRange& range) {
       duck::Connection(run_.database(), range.cancellation)
           .execute(fmt("INSERT INTO {} FROM {}", name, range.relation));
@@ -131,7 +132,7 @@ class Poll {
   /// Fills `rows_`, and `gone_` unless these are all rows.
   void read() {
     if (state_) {
-      scratch_ = std::make_unique<ScratchTable>(run_, no_source_rows_sql(columns_));
+      scratch_ = std::make_unique<ScratchTable>(run_, no_source_rows_sql(columns_), columns_.size());
       rows_ = scratch_->name();
     } else {
       // Nothing reads these rows before they have a state.
@@ -180,7 +181,7 @@ class Poll {
       scanner_.insert(label, extraction->rows(), rows_);
       check_key();
     } else {
-      const ScratchTable records(run_, no_source_rows_sql(extraction->rows().columns()));
+      const ScratchTable records(run_, no_source_rows_sql(extraction->rows().columns()), columns_.size());
       scanner_.insert(label, extraction->rows(), records.name());
       const std::string keys = field_list(table().key_columns());
       const std::string last =
@@ -254,7 +255,8 @@ class Poll {
 
   void write() {
     duck::Connection& connection = run_.duckdb();
-    const auto differences = state_ ? std::make_unique<ScratchTable>(run_, differences_sql()) : nullptr;
+    const auto differences =
+        state_ ? std::make_unique<ScratchTable>(run_, differences_sql(), columns_.size()) : nullptr;
     const std::int64_t records = state_ ? connection.integer("SELECT count(*) FROM " + differences->name()) : 0;
     if (records == 0 && has_columns() && cursor_ == state_.value_or(RowsState()).inputs) return;
 

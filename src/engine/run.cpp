@@ -127,13 +127,4 @@ std::string table_lock(const std::string& target_location, const ObjectName& tab
   return target_location + " " + lower(table.quoted());
 }
 
-ScratchTable::ScratchTable(Run& run, const std::string& sql)
-    : database_(run.database()), name_("memory.main.scratch_" + random_hex(12)) {
-  run.duckdb().execute(fmt("CREATE TABLE {} AS {}", name_, sql));
-}
-
-ScratchTable::~ScratchTable() {
-  best_effort([&] { duck::Connection(database_).execute("DROP TABLE " + name_); });
-}
-
 }  // namespace spile

@@ -10,6 +10,7 @@
 #include <string>
 
 #include "base/cancellation.h"
+#include "base/scratch_table.h"
 #include "driver/endpoint.h"
 #include "engine/admission.h"
 #include "engine/job_board.h"
@@ -101,20 +102,9 @@ inline std::string table_lock(const Subscription& subscription) {
   return table_lock(subscription.target_location, subscription.target_table);
 }
 
-/// A table in DuckDB's memory, or its spill files, that all connections see and that is dropped with this object.
-class ScratchTable {
- public:
-  /// Holds the rows of the query `sql`.
-  ScratchTable(Run& run, const std::string& sql);
-  ScratchTable(const ScratchTable&) = delete;
-  ScratchTable& operator=(const ScratchTable&) = delete;
-  ~ScratchTable();
-
-  [[nodiscard]] const std::string& name() const { return name_; }
-
- private:
-  duck::Database& database_;
-  std::string name_;
+struct ScratchTable : duck::ScratchTable {
+  ScratchTable(Run& run, const std::string& sql, std::size_t columns = 0)
+      : duck::ScratchTable(run.database(), run.duckdb(), sql, columns) {}
 };
 
 }  // namespace spile

@@ -74,6 +74,12 @@ class SqlTarget : public Target {
                                   WriteResult& /*result*/) {
     return false;
   }
+  /// For a table with a view of its live rows: `rows`, marked U where the table has a live row with their key, which is
+  /// among `keys`. Empty where updating the rows is as quick as replacing them.
+  virtual std::optional<std::string> marked_as_updates(const Layout& /*layout*/, const std::string& /*table*/,
+                                                       const std::string& /*keys*/, const std::string& /*rows*/) {
+    return std::nullopt;
+  }
   /// Tells the planner about a table that was just filled.
   virtual void analyze(const std::string& table) = 0;
   /// Readies a full stage for use as the table; throws if `write.check_key` finds a key twice.

@@ -148,7 +148,11 @@ void SqlWriter::apply(const Layout& layout, const std::string& table, const Chan
                     {{"table", table}, {"other", keys}, {"only", which}, {"match", same_key(syntax_, layout)}}));
   };
   // Only the table can tell an insert from an update, where a log has just keys or a row enters the filter.
-  const bool merges = (layout.updates_in_place || !layout.tracking.view.empty()) && !is_stage;
+  const bool tells_updates = !layout.tracking.view.empty() && !is_stage;
+  const auto marked_rows = tells_updates && !layout.updates_in_place
+                               ? target_.marked_as_updates(layout, table, keys, changes.rows)
+                               : std::nullopt;
+  const bool merges = (layout.updates_in_place && !is_stage) || (tells_updates && !marked_rows);
   const auto make_room = [&] {
     if (layout.tracking.mode == Tracking::Mode::upsert && !is_stage) {
       result.applied += session_.execute(mark_deleted_sql(syntax_, layout, table, keys, changes, 'D'));
@@ -163,7 +167,7 @@ void SqlWriter::apply(const Layout& layout, const std::string& table, const Chan
     make_room();
     merge(layout, table, changes.rows, result);
   } else {
-    const std::int64_t inserted = target_.replace(make_room, table, layout, changes.rows);
+    const std::int64_t inserted = target_.replace(make_room, table, layout, marked_rows.value_or(changes.rows));
     result.applied += inserted;
     result.rows += inserted;
   }
@@ -189,7 +193,8 @@ void SqlWriter::merge(const Layout& layout, const std::string& table, const std:
   for (const Column& column : layout.columns) {
     const std::string name = quote_name(column.name);
     if (!layout.tracking.view.empty() && column.name == layout.tracking.type) {
-      assignments.emplace_back(column.name, fmt("CASE WHEN t.{} IN ('D', 'M') THEN 'I' ELSE 'U' END", name));
+      assignments.emplace_back(
+          column.name, fmt("CASE WHEN r.{0} = 'M' THEN 'M' WHEN t.{0} IN ('D', 'M') THEN 'I' ELSE 'U' END", name));
     } else if (!contains(layout.key, column.name)) {
       assignments.emplace_back(column.name, "r." + name);
     }

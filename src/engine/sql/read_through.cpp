@@ -77,7 +77,7 @@ std::string view_rows(QueryScan& scan, Source& source, const ResolvedView& resol
     const SourceRows rows(source, reading_plan(table, std::move(mappings), resolved.clients[index]),
                           scan.run().cancellation());
     cds::TableState& state = states[use.table];
-    state.rows = scan.keep(std::make_unique<ScratchTable>(scan.run(), rows.sql())).name();
+    state.rows = scan.keep(std::make_unique<ScratchTable>(scan.run(), rows.sql(), typed.size())).name();
     for (const Column& column : table.key_columns()) state.key.push_back(column.field());
   }
   set_view_clock(scan.connection(), schedule_time());

@@ -27,10 +27,12 @@ void ViewUpdate::compare(Run& run, const std::string& old_rows, const std::strin
   };
   // A view has no NULL: each value is at least its type's initial one.
   differences_ = std::make_unique<ScratchTable>(
-      run, fmt("SELECT {1}, CASE WHEN n.{0} IS NULL THEN 'D' WHEN o.{0} IS NULL THEN 'I' ELSE 'U' END AS operation "
-               "FROM {2} n FULL JOIN {3} o ON {4} WHERE {5}",
-               first, each(plan_.columns, ", ", "coalesce(n.#, o.#) AS #"), new_rows, old_rows,
-               each(key_, " AND ", "n.# = o.#"), each(plan_.columns, " OR ", "n.# IS DISTINCT FROM o.#")));
+      run,
+      fmt("SELECT {1}, CASE WHEN n.{0} IS NULL THEN 'D' WHEN o.{0} IS NULL THEN 'I' ELSE 'U' END AS operation "
+          "FROM {2} n FULL JOIN {3} o ON {4} WHERE {5}",
+          first, each(plan_.columns, ", ", "coalesce(n.#, o.#) AS #"), new_rows, old_rows,
+          each(key_, " AND ", "n.# = o.#"), each(plan_.columns, " OR ", "n.# IS DISTINCT FROM o.#")),
+      plan_.columns.size());
   records_ = run.duckdb().integer("SELECT count(*) FROM " + differences_->name());
 }
 
@@ -51,7 +53,7 @@ std::optional<std::string> ViewUpdate::follow_changes(Run& own) {
 void ViewUpdate::recompute() {
   const std::string rows = cds::full_sql(plan_, tables_);
   if (has_rows_) {
-    const ScratchTable computed(run_, rows);
+    const ScratchTable computed(run_, rows, plan_.columns.size());
     compare(run_, store_table(view_.id), computed.name());
     return;
   }
@@ -77,7 +79,8 @@ void ViewUpdate::write(duck::Connection& connection, std::int64_t version) const
 std::unique_ptr<ScratchTable> compute_view(Run& run, const View& view, const MirrorChanges& changes) {
   set_view_clock(run.duckdb(), schedule_time());
   const cds::Plan plan = cds::compile(view.name, view.options, view.snapshot);
-  return std::make_unique<ScratchTable>(run, cds::full_sql(plan, table_states(run.catalog(), view, changes)));
+  return std::make_unique<ScratchTable>(run, cds::full_sql(plan, table_states(run.catalog(), view, changes)),
+                                        plan.columns.size());
 }
 
 }  // namespace spile

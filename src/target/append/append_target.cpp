@@ -7,7 +7,7 @@
 namespace spile {
 
 AppendTarget::AppendTarget(std::string location, duck::Database& database, const Cancellation& cancellation)
-    : location_(std::move(location)), connection_(database, cancellation) {}
+    : location_(std::move(location)), duckdb_(database), connection_(database, cancellation) {}
 
 TargetTable AppendTarget::inspect(const ObjectName& table) {
   const std::optional<Receipt> last = receipt(table);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "target/append/scratch.h"
 #include "target/target.h"
 
 /// Targets whose consumer sees a stream of records, and not a table of the current rows.
@@ -94,6 +95,7 @@ class AppendTarget : public Target {
 
   /// Has no transaction open when it is handed to a subclass, which must leave it so.
   duck::Connection& connection() { return connection_; }
+  Scratch new_scratch() { return {duckdb_, connection_}; }
 
   /// How the names of the table's stages in the store begin.
   [[nodiscard]] std::string stage_prefix(const ObjectName& table) const;
@@ -102,6 +104,7 @@ class AppendTarget : public Target {
   friend class AppendWriter;
 
   std::string location_;
+  duck::Database& duckdb_;
   duck::Connection connection_;
 };
 

@@ -43,7 +43,8 @@ std::string AppendWriter::records_of(const Write& write, const std::optional<std
       fmt("SELECT *, {0} + row_number() OVER () AS spile_sequence FROM (SELECT *, if(spile_was_known, 'U', 'I') AS "
           "spile_operation FROM (SELECT *, ({3}) NOT IN (SELECT {3} FROM ({2}) WHERE spile_operation = 'I') AS "
           "spile_was_known FROM ({1})) UNION ALL BY NAME FROM ({2}) WHERE spile_operation IN ('D', 'M'))",
-          last_sequence, write.changes->rows, operations, key));
+          last_sequence, write.changes->rows, operations, key),
+      layout.columns.size());
 }
 
 WriteResult AppendWriter::write(const Write& write) {

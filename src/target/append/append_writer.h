@@ -28,7 +28,7 @@ class AppendWriter final : public Writer {
 
   AppendTarget& target_;
   duck::Connection& connection_;
-  Scratch scratch_{connection_};
+  Scratch scratch_ = target_.new_scratch();
   std::vector<Pending> pending_;
 };
 

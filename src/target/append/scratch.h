@@ -1,31 +1,25 @@
 #pragma once
 
-#include "base/duck.h"
+#include <list>
+
+#include "base/scratch_table.h"
 
 namespace spile {
 
-/// Results of queries, in DuckDB's memory or its spill files, that all connections see for as long as this lives.
+/// Results of queries, which all connections see for as long as this lives.
 class Scratch {
  public:
-  explicit Scratch(duck::Connection& connection) : connection_(connection) {}
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
-  ~Scratch() {
-    // The connection's own methods refuse to work after a cancel.
-    for (const std::string& name : names_) duckdb_query(connection_.handle(), ("DROP TABLE " + name).c_str(), nullptr);
-  }
+  Scratch(duck::Database& database, duck::Connection& connection) : database_(database), connection_(connection) {}
 
-  /// Runs the query `rows`, and returns one for its result.
-  std::string keep(const std::string& rows) {
-    const std::string name = "memory.main.kept_" + random_hex(12);
-    connection_.execute(fmt("CREATE TABLE {} AS {}", name, rows));
-    names_.push_back(name);
-    return "FROM " + name;
+  /// Runs the query `rows`, and returns one for its result. `columns` is as ScratchTable takes it.
+  std::string keep(const std::string& rows, std::size_t columns = 0) {
+    return "FROM " + tables_.emplace_back(database_, connection_, rows, columns).name();
   }
 
  private:
+  duck::Database& database_;
   duck::Connection& connection_;
-  Strings names_;
+  std::list<duck::ScratchTable> tables_;
 };
 
 }  // namespace spile

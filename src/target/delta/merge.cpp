@@ -25,7 +25,7 @@ class Merger {
         key_(field_list(write.layout.key_columns())),
         changes_(write.changes.value_or(no_changes(write.layout))),
         keys_(site, marked_keys_sql()),
-        rows_(site, changes_.rows),
+        rows_(site, changes_.rows, columns.size()),
         hits_(site, fmt("SELECT 0 AS file, true AS spile_gone, '' AS mark, true AS is_copy, * FROM ({})",
                         no_rows_sql(kept_columns()))) {}
 
@@ -152,7 +152,7 @@ class Merger {
   /// Each file gets a range of keys. Only the keys are sorted: DuckDB cannot sort wide rows in little memory.
   void write_new_rows() {
     const auto no_value = [](const Column& column) { return "NULL AS " + column.field(); };
-    const WorkTable fresh(
+    const ScratchTable fresh(
         site_,
         fmt("SELECT {0}, (row_number() OVER (ORDER BY {0}) - 1) // {1} AS part FROM {2} ANTI JOIN {3} USING ({0})",
             key_, max_file_rows, rows_.name(), hits_.name()));
@@ -178,11 +178,11 @@ class Merger {
   std::mutex mutex_;
   std::string key_;
   Changes changes_;
-  WorkTable keys_;
-  WorkTable rows_;
+  ScratchTable keys_;
+  ScratchTable rows_;
   /// The old rows of changed keys: their files' numbers, and the values that they keep. `is_copy`: not the first with
   /// its key.
-  WorkTable hits_;
+  ScratchTable hits_;
 };
 
 }  // namespace

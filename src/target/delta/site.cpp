@@ -14,15 +14,6 @@ Site::Site(const Endpoint& endpoint, duck::Database& database, const Cancellatio
       folder(open_folder(endpoint, database, cancellation, safe_table_name(table))),
       connection(database, cancellation) {}
 
-WorkTable::WorkTable(Site& site, const std::string& sql)
-    : database_(site.database), name_("memory.main.delta_" + random_hex(12)) {
-  site.connection.execute(fmt("CREATE TABLE {} AS {}", name_, sql));
-}
-
-WorkTable::~WorkTable() {
-  best_effort([&] { duck::Connection(database_).execute("DROP TABLE " + name_); });
-}
-
 void with_text_rows(const Rows& rows, std::size_t columns, const std::function<void(const std::string&)>& consume) {
   Strings names;
   std::vector<duck::LogicalType> types;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/scratch_table.h"
 #include "target/lake/folder.h"
 #include "target/target.h"
 
@@ -21,19 +22,9 @@ struct Site {
   duck::Connection connection;
 };
 
-/// A query's rows in DuckDB's memory or spill files, which all connections see while this object lives.
-class WorkTable {
- public:
-  WorkTable(Site& site, const std::string& sql);
-  WorkTable(const WorkTable&) = delete;
-  WorkTable& operator=(const WorkTable&) = delete;
-  ~WorkTable();
-
-  [[nodiscard]] const std::string& name() const { return name_; }
-
- private:
-  duck::Database& database_;
-  std::string name_;
+struct ScratchTable : duck::ScratchTable {
+  ScratchTable(Site& site, const std::string& sql, std::size_t columns = 0)
+      : duck::ScratchTable(site.database, site.connection, sql, columns) {}
 };
 
 /// Hands `consume` a relation with the text columns t0, t1 and so on that has `rows`, and may be read once.

@@ -33,7 +33,7 @@ void check_staged_keys(Site& site, const Write& write, std::vector<StagedFile> s
   if (suspects.empty()) return;
   const Columns key = write.layout.key_columns();
   read_files(site, suspects, key, [&](const std::string& rows) {
-    const WorkTable keys(
+    const ScratchTable keys(
         site,
         write.changes ? fmt("FROM ({}) ANTI JOIN ({}) USING ({})", rows, write.changes->keys, field_list(key)) : rows);
     check_key_is_unique(site.connection, "FROM " + keys.name(), key_fields(write.layout), write.layout.key);

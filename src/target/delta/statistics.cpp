@@ -143,7 +143,8 @@ DataFiles files_that_may_have(Site& site, const DataFiles& files, const Columns&
     within.push_back(fmt("{} BETWEEN {} AND {}", fields.back(), lows.back(), highs.back()));
   }
   with_text_rows(bounded, (2 * columns.size()) + 1, [&](const std::string& relation) {
-    const WorkTable boxes(site, fmt("SELECT t{} AS file, {} FROM {}", 2 * columns.size(), join(casts, ", "), relation));
+    const ScratchTable boxes(site,
+                             fmt("SELECT t{} AS file, {} FROM {}", 2 * columns.size(), join(casts, ", "), relation));
     // A join on the first column's bounds would pair each key with each file, as SAP's first column is the client.
     for (const Strings& row : site.connection.query(fmt(
              "SELECT file FROM (SELECT *, {} AS low, {} AS high FROM {}) JOIN (SELECT *, {} AS place FROM {}) ON "

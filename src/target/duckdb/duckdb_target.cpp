@@ -138,6 +138,17 @@ bool DuckDbTarget::delete_in_one_pass(const Layout& layout, const std::string& t
   return true;
 }
 
+std::optional<std::string> DuckDbTarget::marked_as_updates(const Layout& layout, const std::string& table,
+                                                           const std::string& keys, const std::string& rows) {
+  const Columns key = layout.key_columns();
+  connection_.execute(
+      fmt("CREATE OR REPLACE TEMPORARY TABLE _spile_live AS SELECT {} FROM {} t SEMI JOIN {} r ON {} WHERE "
+          "coalesce({}, '') NOT IN ('D', 'M')",
+          name_list(key), table, keys, same_key(syntax(), layout), quote_name(layout.tracking.type)));
+  return fmt("SELECT * REPLACE (if({0} = 'I' AND ({1}) IN (FROM _spile_live), 'U', {0}) AS {0}) FROM ({2})",
+             Column{layout.tracking.type}.field(), field_list(key), rows);
+}
+
 void DuckDbTarget::finish_stage(const ObjectName& stage, const Write& write) {
   if (!write.check_key) return;
   Strings key;

@@ -46,6 +46,9 @@ class DuckDbTarget final : public SqlTarget {
   /// With no index, a statement for each kind of key would read the table's key twice.
   bool delete_in_one_pass(const Layout& layout, const std::string& table, const std::string& keys,
                           WriteResult& result) override;
+  /// DuckDB updates many times slower than it deletes and inserts, and cannot spill the new values.
+  std::optional<std::string> marked_as_updates(const Layout& layout, const std::string& table, const std::string& keys,
+                                               const std::string& rows) override;
   void analyze(const std::string& /*table*/) override {}
   void finish_stage(const ObjectName& stage, const Write& write) override;
 

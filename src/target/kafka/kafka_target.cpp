@@ -82,7 +82,7 @@ class KafkaTarget final : public AppendTarget {
 
   void read(const ObjectName& table, const Columns& columns,
             const std::function<void(const std::string&)>& consume) override {
-    Scratch scratch(connection());
+    Scratch scratch = new_scratch();
     const std::string texts = fmt("CASE WHEN has_row THEN {} END AS texts", json_texts_sql("value", "/after", columns));
     const std::string rows = live_records(scratch, topic_of(table), [&](const std::string& records) {
       return fmt("SELECT * EXCLUDE (texts), {} FROM (SELECT * EXCLUDE (value), {} FROM ({}))",
@@ -220,7 +220,7 @@ class KafkaTarget final : public AppendTarget {
       throw Error(fmt("the topic {} was deleted during the job", topic), "run the command again", ErrorKind::passing);
     TopicState state{delivery.receipt, sum_of_ends(spans)};
 
-    Scratch scratch(connection());
+    Scratch scratch = new_scratch();
     const std::string query = messages(scratch, delivery, state.least_end == 0);
     std::mutex sending;
     bool has_failed = false;

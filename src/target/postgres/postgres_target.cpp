@@ -1,22 +1,32 @@
 #include "target/postgres/postgres_target.h"
 
-#include <algorithm>
-#include <ranges>
-
 #include "base/duck_bridge.h"
+#include "base/settings.h"
 #include "driver/postgres_catalog.h"
 
 namespace spile {
 namespace {
 
 constexpr std::size_t max_name_bytes = 63;
-constexpr std::int64_t max_sorted_row_bytes = 4096;
+
 constexpr const char* key_prefix = "_spile_key_";
 
 void check_length(const std::string& name) {
   if (name.size() <= max_name_bytes) return;
   throw Error(fmt("the name {} is longer than the {} bytes that PostgreSQL keeps", name, max_name_bytes),
               "give the table another name with --table, or leave the column out with --columns");
+}
+
+/// DuckDB cannot sort wide rows in little memory.
+bool fits_a_sort(const Columns& columns) {
+  constexpr std::int64_t value_bytes = 16;
+  constexpr std::int64_t row_bytes_per_mb = 4;
+  std::int64_t row_bytes = 0;
+  for (const Column& column : columns) {
+    if ((column.type.is_string() || column.type.kind == Kind::blob) && column.type.precision == 0) return false;
+    row_bytes += value_bytes + column.type.precision;
+  }
+  return row_bytes < settings().memory_limit_mb * row_bytes_per_mb;
 }
 
 }  // namespace
@@ -134,15 +144,8 @@ std::int64_t PostgresTarget::insert(const std::string& table, const Columns& col
 
 std::int64_t PostgresTarget::replace(const std::function<void()>& make_room, const std::string& table,
                                      const Layout& layout, const std::string& rows) {
-  // An index takes sorted keys much faster. DuckDB sorts while the server deletes, but not rows that could fill its
-  // memory.
-  const auto most_bytes = [](const Column& column) {
-    const bool is_open =
-        (column.type.kind == Kind::text || column.type.kind == Kind::blob) && column.type.precision == 0;
-    return is_open ? max_sorted_row_bytes : std::int64_t{column.type.precision};
-  };
-  const bool sorts =
-      std::ranges::fold_left(layout.columns | std::views::transform(most_bytes), 0, std::plus()) < max_sorted_row_bytes;
+  // An index takes sorted keys much faster, and DuckDB sorts while the server deletes.
+  const bool sorts = fits_a_sort(layout.columns);
   return connection_.insert_after(make_room, table, layout.columns, duckdb_,
                                   sorts ? in_index_order(rows, layout) : rows);
 }
