@@ -13,24 +13,49 @@ namespace {
 
 constexpr double longest_pause_seconds = 10;
 constexpr std::size_t max_waiting_alerts = 1000;
-constexpr std::int64_t recent_jobs = 2000;
+constexpr std::int64_t max_recent_jobs = 2048;
+constexpr int longest_retry_seconds = 60;
+
+http::Options transport_to(const std::string& webhook, const Caller& caller) {
+  const auto variable = [&](const std::string& name) {
+    for (const std::string& spelling : {name, upper(name)}) {
+      if (caller.environment.contains(spelling)) return caller.environment.at(spelling);
+    }
+    return std::string();
+  };
+  return {.ca_file = variable("SSL_CERT_FILE"),
+          .proxy = variable(webhook.starts_with("https") ? "https_proxy" : "http_proxy"),
+          .no_proxy = variable("no_proxy"),
+          .silence_timeout_seconds = 10};
+}
+
+/// Newest first, and maybe with some earlier ones.
+std::vector<JobEntry> jobs_since(Catalog& catalog, double time) {
+  for (std::int64_t most = 8;; most *= 4) {
+    std::vector<JobEntry> jobs = catalog.jobs(most);
+    if (std::ssize(jobs) < most || most >= max_recent_jobs || jobs.back().finished_at < time) return jobs;
+  }
+}
 
 class Alerts {
  public:
   Alerts(Run& run, std::string webhook)
-      : run_(run), webhook_(std::move(webhook)), client_({.silence_timeout_seconds = 10}) {}
+      : run_(run), webhook_(std::move(webhook)), client_(transport_to(webhook_, run.context().caller)) {}
 
   void look_at_jobs() {
-    const double since = std::exchange(looked_at_, schedule_time());
-    for (const JobEntry& job : run_.catalog().jobs(recent_jobs) | std::views::reverse) {
-      // A job is stored a moment after it has ended.
-      if (job.finished_at < since - 1) continue;
-      if (job.status == "COMPLETED") failures_.erase(job.subscription_id);
-      if (job.status != "FAILED" || !seen_.emplace(job.connection_id, job.subscription_id).second) continue;
-      if (std::exchange(failures_[job.subscription_id], job.error_message) != job.error_message)
+    // A job is stored a moment after it has ended.
+    const double since = std::exchange(looked_at_, schedule_time()) - 1;
+    for (const JobEntry& job : jobs_since(run_.catalog(), since) | std::views::reverse) {
+      if (job.status != "FAILED" || job.finished_at < since) continue;
+      JobEntry& last = failures_[job.subscription_id];
+      if (job.finished_at <= last.finished_at) continue;
+      // The jobs cannot tell this, as one that finds no changes is not stored.
+      const bool was_well =
+          run_.catalog().find<Subscription>(job.subscription_id).value_or(Subscription()).current_at > last.finished_at;
+      if (was_well || job.error_message != last.error_message)
         add("job_failed", job.subscription_name, job.error_message);
+      last = job;
     }
-    while (seen_.size() > recent_jobs) seen_.erase(seen_.begin());
   }
 
   void look_at_lag(double limit) {
@@ -46,23 +71,33 @@ class Alerts {
     run_.release_database();
   }
 
+  /// Is called once a second.
   void deliver() {
-    for (; !waiting_.empty(); waiting_.pop_front()) {
-      http::Response response;
-      best_effort([&] {
-        response = client_.send({.method = "POST",
-                                 .url = webhook_,
-                                 .headers = {"Content-Type: application/json"},
-                                 .body = waiting_.front()},
-                                run_.cancellation());
-      });
-      if (!response.ok() && !is_refused_) run_.context().notify("the webhook does not take alerts; Spile keeps trying");
-      is_refused_ = !response.ok();
-      if (is_refused_) return;
+    if (seconds_to_retry_ > 0 && --seconds_to_retry_ > 0) return;
+    try {
+      for (; !waiting_.empty(); waiting_.pop_front()) {
+        post_first();
+        if (std::exchange(retry_seconds_, 0) > 0) run_.context().notify("the webhook takes alerts again");
+      }
+    } catch (const Error& error) {
+      if (retry_seconds_ == 0 && error.kind() != ErrorKind::cancelled)
+        run_.context().notify(fmt("the webhook does not take alerts: {}; Spile keeps trying", error.what()));
+      seconds_to_retry_ = retry_seconds_ = std::clamp(2 * retry_seconds_, 1, longest_retry_seconds);
     }
   }
 
  private:
+  void post_first() {
+    const http::Response response = client_.send(
+        {.method = "POST", .url = webhook_, .headers = {"Content-Type: application/json"}, .body = waiting_.front()},
+        run_.cancellation());
+    if (response.ok()) return;
+    // These are about this alert, which must not hold up the others.
+    if (response.status == 400 || response.status == 413 || response.status == 422)
+      std::ranges::rotate(waiting_, waiting_.begin() + 1);
+    throw Error(fmt("it answers with the status {}", response.status));
+  }
+
   /// Chat services show `text`.
   void add(const char* event, const std::string& subscription, const std::string& message) {
     const nlohmann::json alert = {{"event", event},
@@ -77,11 +112,11 @@ class Alerts {
   std::string webhook_;
   http::Client client_;
   double looked_at_ = schedule_time();
-  std::set<std::pair<std::int64_t, std::string>> seen_;
-  std::map<std::string, std::string> failures_;
+  std::map<std::string, JobEntry> failures_;  ///< The last one of each subscription.
   std::set<std::string> lagging_;
   std::deque<std::string> waiting_;
-  bool is_refused_ = false;
+  int retry_seconds_ = 0;  ///< 0 while the webhook takes alerts.
+  int seconds_to_retry_ = 0;
 };
 
 }  // namespace
@@ -93,7 +128,7 @@ void send_alerts(Run& run, const std::string& webhook, std::optional<double> max
     best_effort([&] { alerts.look_at_jobs(); });
     if (max_lag_seconds && second % static_cast<std::int64_t>(lag_pause) == 0)
       best_effort([&] { alerts.look_at_lag(*max_lag_seconds); });
-    alerts.deliver();
+    best_effort([&] { alerts.deliver(); });
   }
 }
 
