@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from decimal import Decimal
 
 import pyarrow.parquet
@@ -11,7 +12,8 @@ from playwright.sync_api import expect
 from tests.support.browser import CHROMIUM, Console, chromium
 from tests.support.dictionary import Field, create_sap_table
 from tests.support.server import Server, new_token
-from tests.support.views import create_orders, post_quantity
+from tests.support.views import create_orders, define, post_quantity
+from tests.support.waiting import wait_for
 
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="Debian's chromium is not installed")
 
@@ -77,12 +79,9 @@ def test_a_table_cdc_service_is_defined_run_refreshed_and_removed(console, sourc
     create_orders(source)
     console.shows("Nothing is replicated yet")
     add_connection(console, "erp", source.url)
-    console.click("Test")
+    console.button("Test").press("Enter")
     console.shows("It can be a source")
-    console.click("Add connection")
-    console.fill({"Name": "erp"})
-    console.shows("This replaces the URL and login of erp")
-    console.page.keyboard.press("Escape")
+    expect(console.button("Test")).to_be_focused()
 
     begin_service(console, "items", "EKPO")
     console.fill({"Description": "Order items", "Enable MCP access": True, "MCP description": "Plant P2's items"})
@@ -145,6 +144,93 @@ def test_a_service_without_a_first_extract_writes_changes_to_its_destination(erp
     console.shows("Wrote 1 row to warehouse")
     assert target.rows("EKPO") == [("100", "1", "00020", Decimal(7))]
 
+    console.click("Definition")
+    console.fill({"Destination": "HTTP response", "Extract table on first run": True})
+    console.click("Save")
+    console.shows("“Save and start over” accepts that")
+    console.confirm("Save and start over")
+    console.shows("Saved")
+    assert len(run_service(console)) == len(erp.rows("EKPO"))
+
+
+def test_a_connection_is_replaced_only_after_a_question(console, spile, source, target):
+    def location():
+        return [each["url"] for each in spile.json("connection", "list")["connections"]]
+
+    console.open("Connections")
+    console.click("Add connection")
+    spile.json("connection", "add", "erp", source.url)
+    console.fill({"Name": "ERP", "URL": target.url})
+    console.page.keyboard.press("Enter")
+    console.shows("Replace erp?", source.url)
+    console.page.keyboard.press("Escape")
+    expect(console.field("URL")).to_be_focused()
+    assert location() == [source.url]
+    console.click("Save", "Replace")
+    expect(console.row("erp")).to_contain_text(target.url)
+    assert location() == [target.url]
+
+
+def test_a_source_that_was_given_as_a_url_is_edited_through_a_connection(console, spile, source):
+    create_orders(source)
+    spile.json("service", "add", "items", source.url, "EKPO")
+    console.open("Services")
+    console.click("items", "Add connection")
+    console.fill({"Name": "erp"})
+    console.click("Save")
+    console.fill({"Include WERKS": False})
+    console.click("Save")
+    console.shows("Saved")
+    assert {("WERKS" in row, "MENGE" in row) for row in run_service(console)} == {(False, True)}
+
+    console.server.ask(
+        "POST flows", {"text": f"{{name: orders, source: 'sqlite:{source.path.name}', objects: [EKKO]}}"}
+    ).ok()
+    console.open("Flows")
+    console.click("orders", "Edit", "Projection")
+    console.fill({"Include STAMP": False})
+    console.click("Apply", "Review and deploy")
+    expect(console.row("EKKO")).to_contain_text(re.compile("LIFNR(?!STAMP)"))
+
+
+def test_hints_name_the_fields_that_mend_a_definition(erp, target, console):
+    erp.execute("CREATE TABLE notes (id integer NOT NULL, note text)", "INSERT INTO notes VALUES (1, 'a')")
+    query = "select from ekpo { key ebeln, key ebelp } where werks = $parameters.plant"
+    define(erp, f"define view entity OfPlant with parameters plant : abap.char(4) as {query}")
+
+    begin_service(console, "notes", "notes")
+    console.click("Save")
+    console.shows("identify a row in “Key columns”")
+    console.fill({"Key columns": "id", "Destination": "warehouse", "Target table": "remarks"})
+    console.click("Save", "Run and write")
+    console.shows("Wrote 1 row")
+    assert target.rows("remarks") == [(1, "a")]
+
+    begin_service(console, "plant", "OFPLANT")
+    console.click("Save")
+    console.shows("in “View parameters”: plant=VALUE")
+    console.fill({"View parameters": "plant=P2"})
+    console.click("Save")
+    console.shows("fill in “SAP client”, such as 100")
+    console.fill({"SAP client": "100"})
+    console.click("Save")
+    console.shows("Not initialized")
+    assert [row["ebelp"] for row in run_service(console)] == ["00020"] * 3
+
+    begin_flow(console, "both", "notes", "OFPLANT")
+    console.fill({"SAP client": "100"})
+    console.click("Review and deploy")
+    console.shows("notes: ", "under “Projection”, in “Key columns”", "OFPLANT: ", "“View parameters”: plant=VALUE")
+    expect(console.front).not_to_contain_text("flow:")
+    console.click("Back")
+    for name, values in {"notes": {"Key columns": "id"}, "OFPLANT": {"View parameters": "plant = P3"}}.items():
+        console.button("Projection", console.row(name)).click()
+        console.fill(values)
+        console.click("Apply")
+    console.click("Review and deploy", "Deploy", "Run")
+    expect(console.row("OfPlant").first).to_contain_text("Waiting")
+    assert (target.rows("notes"), target.rows("OfPlant")) == ([(1, "a")], [(order, "00030") for order in "123"])
+
 
 def test_a_flow_is_built_deployed_run_and_watched(console, source, target):
     key = [Field("/BIC/ZCOUNTRY", "CHAR", 3, key=True), Field("OBJVERS", "CHAR", 1, key=True)]
@@ -191,9 +277,65 @@ def test_a_flow_is_built_deployed_run_and_watched(console, source, target):
     console.open("Overview")
     expect(console.row(COUNTRIES)).to_contain_text("Current")
     expect(console.page.get_by_role("img", name="Throughput")).not_to_have_accessible_name("Throughput: at most 0")
-    begin_flow(console, "Countries", COUNTRIES)
+
+
+def test_a_flow_is_verified_restarted_stopped_replaced_and_deleted(erp, target, console):
+    def state(name):
+        expect(console.page.locator(".page-head .badge")).to_have_text(name)
+
+    def loads(count):
+        expect(console.card("Delta log").get_by_role("row").filter(has_text="Initial")).to_have_count(count)
+
+    begin_flow(console, "orders", "EKKO")
+    console.fill({"Track changes in Change_Type and Change_Date": False})
+    console.click("Review and deploy", "Deploy", "Run")
+    loads(1)
+    target.execute("""UPDATE "EKKO" SET "LIFNR" = 'wrong' WHERE "EBELN" = '2' AND "MANDT" = '100'""")
+    console.click("Verify")
+    expect(console.card("Verification")).to_contain_text(re.compile("100.*2.*: different.*Differs"))
+    console.confirm("Repair")
+    console.shows("Repaired")
+    assert target.rows("EKKO") == erp.rows("EKKO")
+
+    target.execute("""UPDATE "EKKO" SET "LIFNR" = 'wrong'""")
+    console.confirm("Restart")
+    loads(2)
+    assert target.rows("EKKO") == erp.rows("EKKO")
+
+    console.confirm("Stop")
+    state("Stopped")
+    wait_for(lambda: erp.spile_objects() == [], "the capture to go")
+    kept = target.rows("EKKO")
+    post_quantity(erp, 7)
+    assert kept == target.rows("EKKO") != erp.rows("EKKO")
+    console.click("Run")
+    loads(3)
+    assert target.rows("EKKO") == erp.rows("EKKO")
+    console.open("Monitor")
+    console.click("Verify")
+    expect(console.card("Verification")).to_contain_text("Equal")
+
+    begin_flow(console, "Orders", "EKPO")
     console.click("Review and deploy")
-    console.shows("there is a flow Countries already")
+    console.shows("There is a flow orders already")
+    expect(console.row("EKKO")).to_contain_text("Remove")
+    console.click("Replace orders")
+    expect(console.card("Objects").get_by_role("row").last).to_contain_text("EKPO")
+
+    console.confirm("Delete")
+    console.shows("No flows yet")
+    assert (erp.spile_objects(), target.rows("EKKO")) == ([], erp.rows("EKKO"))
+
+
+def test_the_lag_chart_outlasts_a_reload(erp, spile, console):
+    spile.json("replicate", "erp", "EKKO")
+    post_quantity(erp, 7)
+    chart = console.page.get_by_role("img", name="Lag")
+    console.shows("Behind")
+    spile.json("replicate", "erp", "EKKO")
+    console.shows("Current")
+    console.page.reload()
+    expect(chart).to_have_accessible_name(re.compile(r"at most [0-9.]*[1-9]"))
 
 
 def test_a_running_load_shows_its_progress_and_can_be_cancelled(erp, spile, console, tmp_path):
@@ -238,6 +380,8 @@ def test_a_view_is_found_and_traced_to_its_tables(erp, console):
     console.shows("Rows 1 to 3")
     console.click("Lineage", "EKPO", "Rows")
     console.shows("Rows 1 to 18")
+    console.click("‹ Tables and views")
+    expect(console.front.get_by_role("row")).to_contain_text(["Name", "SUPPLIED"])
 
 
 def test_markup_in_names_values_and_errors_shows_as_text(erp, console):

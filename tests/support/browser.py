@@ -43,8 +43,8 @@ class Console:
 
     @property
     def front(self) -> Locator:
-        """The open dialog, or else the page."""
-        return self.page.locator("dialog, body:not(:has(dialog)) main")
+        """The uppermost dialog, or else the page."""
+        return self.page.locator("dialog, body:not(:has(dialog)) main").last
 
     def open(self, section: str) -> None:
         self.page.get_by_role("navigation", name="Main").get_by_role("link", name=section).click()
@@ -59,7 +59,7 @@ class Console:
 
     def confirm(self, name: str, within: Locator | None = None) -> None:
         self.button(name, within).first.click()
-        self.button(name, self.page.get_by_role("dialog")).click()
+        self.button(name, self.page.get_by_role("dialog").last).click()
 
     def field(self, label: str) -> Locator:
         return self.front.get_by_label(label, exact=True)

@@ -45,6 +45,8 @@ export function SignedIn({ children }: { children: ComponentChildren }) {
     addEventListener("signout", () => setCaller(undefined));
   }, []);
 
+  useEffect(() => document.querySelector<HTMLElement>(".sign-in input")?.focus(), [caller, hasTried]);
+
   if (caller) return <CallerContext.Provider value={caller}>{children}</CallerContext.Provider>;
   if (!hasTried) return null;
   return (

@@ -25,3 +25,12 @@ export function moment(time: number | null | undefined) {
 
 export const capitalized = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 export const words = (name: string) => capitalized(name.replaceAll("_", " "));
+
+/** The entries of a typed list. */
+export const entries = (text: string, separator: string) =>
+  text
+    .split(separator)
+    .map((each) => each.trim())
+    .filter(Boolean);
+
+export const isSameName = (left: string, right: string) => left.toLowerCase() === right.toLowerCase();

@@ -56,19 +56,22 @@ export interface Action {
 export function useAction(after?: () => void): Action {
   const [state, setState] = useState<Omit<Action, "run">>({ isBusy: false });
   const run: Action["run"] = (work) => {
+    const starter = document.activeElement as HTMLElement | null;
     setState({ isBusy: true });
     void work()
       .then(
         (notice) => setState({ isBusy: false, notice: notice ?? undefined }),
         (error) => setState({ isBusy: false, problem: asProblem(error) }),
       )
-      .then(after);
+      .then(after)
+      // A button loses the focus while it is disabled.
+      .then(() => setTimeout(() => document.activeElement === document.body && starter?.focus()));
   };
   return { ...state, run };
 }
 
-export const useConnections = () =>
-  useLoad(async () => (await api.get<{ connections: Connection[] }>("/connections")).connections, []);
+export const getConnections = async () => (await api.get<{ connections: Connection[] }>("/connections")).connections;
+export const useConnections = () => useLoad(getConnections, []);
 
 /** A value, and a function that replaces some of its members. */
 export function useDraft<Draft>(initial: Draft) {

@@ -1,20 +1,20 @@
 /** Requests to the server that sent this page. */
 
+import { inConsoleWords } from "./wording";
+
 const tokenKey = "spile-token";
 
 type Parameters = Record<string, string | number | boolean | string[] | undefined>;
 
 export class Problem extends Error {
-  constructor(
-    message: string,
-    readonly hint = "",
-  ) {
-    super(message);
-  }
-
+  readonly hint: string;
   /** Whether the same request would succeed with `reload`. */
-  get asksForReload() {
-    return this.hint.startsWith("--reload");
+  readonly asksForReload: boolean;
+
+  constructor(message: string, hint = "", route = "") {
+    super(message);
+    this.hint = inConsoleWords(hint, route);
+    this.asksForReload = hint.startsWith("--reload accepts");
   }
 }
 
@@ -45,11 +45,11 @@ export const parseExactly = <Value>(text: string) =>
     Number.isInteger(value) && !Number.isSafeInteger(value) ? (context?.source ?? value) : value,
   ) as Value;
 
-async function refusal(response: Response) {
+async function refusal(response: Response, route: string) {
   if (!response.headers.get("Content-Type")?.includes("json"))
     return new Problem(`the server answered ${response.status} ${response.statusText}`);
   const { error, hint } = (await response.json()) as { error: string; hint: string };
-  return new Problem(error, hint);
+  return new Problem(error, hint, route);
 }
 
 export async function send(method: string, route: string, parameters: Parameters = {}, token = storedToken()) {
@@ -57,14 +57,13 @@ export async function send(method: string, route: string, parameters: Parameters
   const request = new Request(`api/v1${route}${hasBody ? "" : queryOf(parameters)}`, {
     method,
     headers: { Authorization: `Bearer ${token}`, "Content-Type": "application/json" },
-    // A browser gives a DELETE no Content-Length unless it has a body.
-    body: method === "GET" ? null : JSON.stringify(hasBody ? parameters : {}),
+    body: hasBody ? JSON.stringify(parameters) : null,
   });
   const response = await fetch(request).catch(() => {
     throw new Problem("the server does not answer", "check that `spile serve` is running");
   });
   if (response.status === 401 && token === storedToken()) signOut();
-  if (!response.ok) throw await refusal(response);
+  if (!response.ok) throw await refusal(response, route);
   return response;
 }
 
@@ -76,7 +75,12 @@ const method =
 export const api = { get: method("GET"), post: method("POST"), patch: method("PATCH"), delete: method("DELETE") };
 
 /** A job's result is a success even if some of its objects have failed. */
-export function requireAllDone(result: { objects?: { name: string; error?: string; hint?: string }[] }) {
+export function requireAllDone(result: { objects?: { name: string; error?: string; hint?: string }[] }, route: string) {
   const failed = result.objects?.filter((each) => each.error) ?? [];
-  if (failed[0]) throw new Problem(failed.map((each) => `${each.name}: ${each.error}`).join("\n"), failed[0].hint);
+  if (failed[0])
+    throw new Problem(failed.map((each) => `${each.name}: ${each.error}`).join("\n"), failed[0].hint, route);
 }
+
+/** For a route that runs jobs. */
+export const postJobs = async (route: string, parameters: Parameters) =>
+  requireAllDone(await api.post(route, parameters), route);

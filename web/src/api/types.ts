@@ -50,6 +50,18 @@ export interface Outcome {
   hint?: string;
 }
 
+export interface Verdict {
+  name: string;
+  rows: number;
+  missing: number;
+  extra: number;
+  different: number;
+  pending: number;
+  repaired: boolean;
+  samples: { key: string; problem: string }[];
+  error?: string;
+}
+
 export interface Connection {
   name: string;
   url: string;

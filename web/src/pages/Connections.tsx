@@ -1,7 +1,9 @@
 import { useState } from "preact/hooks";
 import { api, path } from "../api/client";
-import { useAction, useConnections, useDraft } from "../hooks";
-import { ConfirmButton, Empty, Feedback, Loaded, Warnings } from "../ui/feedback";
+import type { Connection } from "../api/types";
+import { isSameName } from "../format";
+import { getConnections, useAction, useConnections, useDraft } from "../hooks";
+import { ConfirmButton, Empty, Feedback, Loaded, Question } from "../ui/feedback";
 import { Form, TextField } from "../ui/fields";
 import { Dialog, Page } from "../ui/layout";
 import { Named, Table } from "../ui/tables";
@@ -11,13 +13,17 @@ async function test(source: string) {
   return `Connected to ${url}. It can be ${is_source ? "a source" : "a target"}.`;
 }
 
-function AddConnection({ taken, onClose }: { taken: string[]; onClose: () => void }) {
-  const [draft, change] = useDraft({ name: "", url: "" });
+export function AddConnection({ url = "", onClose }: { url?: string; onClose: () => void }) {
+  const [draft, change] = useDraft({ name: "", url });
+  const [replaced, setReplaced] = useState<Connection>();
   const action = useAction();
-  const replaced = taken.find((name) => name.toLowerCase() === draft.name.toLowerCase());
-  const save = async () => {
+  const store = async () => {
     await api.post("/connections", draft);
     onClose();
+  };
+  const save = async () => {
+    const existing = (await getConnections()).find((each) => isSameName(each.name, draft.name));
+    return existing ? setReplaced(existing) : store();
   };
   return (
     <Dialog title="Add connection" onClose={onClose}>
@@ -31,7 +37,6 @@ function AddConnection({ taken, onClose }: { taken: string[]; onClose: () => voi
           value={draft.url}
           onChange={(url) => change({ url })}
         />
-        {replaced && <Warnings texts={[`this replaces the URL and login of ${replaced}`]} />}
         <Feedback of={action} />
         <footer>
           <button
@@ -42,10 +47,20 @@ function AddConnection({ taken, onClose }: { taken: string[]; onClose: () => voi
             Test
           </button>
           <button class="primary" disabled={action.isBusy}>
-            {replaced ? "Replace" : "Save"}
+            Save
           </button>
         </footer>
       </Form>
+      {replaced && (
+        <Question
+          label="Replace"
+          question={`Replace ${replaced.name}?`}
+          onConfirm={() => action.run(store)}
+          onClose={() => setReplaced(undefined)}
+        >
+          That name stands for {replaced.url}. Its flows and services will use the new URL and login.
+        </Question>
+      )}
     </Dialog>
   );
 }
@@ -95,7 +110,6 @@ export function Connections() {
       </Loaded>
       {isAdding && (
         <AddConnection
-          taken={connections.data?.map((each) => each.name) ?? []}
           onClose={() => {
             setAdding(false);
             connections.reload();

@@ -8,6 +8,7 @@ import { Checkbox } from "../ui/fields";
 import { Badge, Card, Page } from "../ui/layout";
 import { LoadProgress } from "../ui/LoadProgress";
 import { Named, Table, type Column } from "../ui/tables";
+import { Verification } from "./Verification";
 
 const jobColumns: Column<Job>[] = [
   ["Subscription", (job) => <Named error={job.message}>{job.subscription}</Named>],
@@ -46,6 +47,7 @@ export function RunningJobs({ jobs, action }: { jobs: Job[]; action: Action }) {
 export function Monitor() {
   const jobs = useJobs(200);
   const action = useAction(jobs.reload);
+  const isAdmin = useIsAdmin();
   const [onlyErrors, setOnlyErrors] = useState(false);
   return (
     <Page title="Monitor" about="The jobs of all flows, services and subscriptions.">
@@ -53,6 +55,7 @@ export function Monitor() {
         {(all) => (
           <>
             <RunningJobs jobs={all.filter((job) => !job.finished_at)} action={action} />
+            {isAdmin && <Verification />}
             <Card
               title="Last jobs"
               actions={<Checkbox label="Only errors" value={onlyErrors} onChange={setOnlyErrors} />}

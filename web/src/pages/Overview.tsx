@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import { api } from "../api/client";
 import type { Job, Status } from "../api/types";
+import { inConsoleWords } from "../api/wording";
 import { compact, count, duration, moment, now, sum } from "../format";
 import { pollSeconds, useIsAdmin, useLoad } from "../hooks";
 import { link } from "../router";
@@ -13,23 +14,26 @@ import { Named, Table } from "../ui/tables";
 const minSpanSeconds = 60;
 const maxLagSpanSeconds = 900;
 const maxJobSpanSeconds = 86400;
-const maxSampleGapSeconds = 15;
 const bars = 30;
+const lagKey = "spile-lag";
 
-/** The server keeps no history of the lag, so this is what the page has seen. */
-let lags: Point[] = [];
+/**
+ * The server keeps no history of the lag, so this is what the tab has seen. The jobs cannot stand in: a look at the
+ * source that finds nothing leaves no job, so the time between two jobs is not how long a change has waited.
+ */
+const seenLags = () => JSON.parse(sessionStorage.getItem(lagKey) ?? "[]") as Point[];
 
 const highestLag = (status: Status) => Math.max(0, ...status.subscriptions.map((each) => each.lag_seconds));
 
 async function sampleStatus() {
   const status = await api.get<Status>("/status");
-  // A line across a time without samples would be made up.
-  if (now() - (lags.at(-1)?.time ?? 0) > maxSampleGapSeconds) lags = [];
-  lags = [...lags.filter((each) => each.time > now() - maxLagSpanSeconds), { time: now(), value: highestLag(status) }];
-  return status;
+  const recent = seenLags().filter((each) => each.time > now() - maxLagSpanSeconds);
+  sessionStorage.setItem(lagKey, JSON.stringify([...recent, { time: now(), value: highestLag(status) }]));
+  return { ...status, warnings: status.warnings.map((each) => inConsoleWords(each)) };
 }
 
 function LagChart() {
+  const lags = seenLags();
   const to = lags.at(-1)?.time ?? now();
   const from = Math.min(lags[0]?.time ?? to, to - minSpanSeconds);
   return <Chart label="Lag" points={lags} from={from} to={to} format={duration} />;

@@ -9,6 +9,7 @@ import { Checkbox, ConnectionSelect, toggled } from "../ui/fields";
 import { Badge, Card, Page } from "../ui/layout";
 import { Named, Table } from "../ui/tables";
 import { WithConnections } from "../ui/WithConnections";
+import { AsConnection } from "./objects/AsConnection";
 
 const fullName = (capture: Capture) => [capture.schema, capture.table].filter(Boolean).join(".");
 const identity = (capture: Capture) => `${capture.workspace} ${fullName(capture)}`;
@@ -110,7 +111,7 @@ export const Resources = ({ at: [source] }: { at: string[] }) => (
               onChange={(name) => navigate("resources", name)}
             />
           </div>
-          <Captures key={source} source={source ?? first} />
+          <AsConnection source={source ?? first}>{(name) => <Captures key={name} source={name} />}</AsConnection>
         </>
       )}
     </WithConnections>

@@ -24,7 +24,7 @@ export function Sql() {
     setResults([]);
     const answer = await api.post<{ results: StatementResult[] }>("/sql", { sql });
     setResults(answer.results);
-    answer.results.forEach(requireAllDone);
+    for (const result of answer.results) requireAllDone(result, "/sql");
   };
   const submit = () => action.isBusy || action.run(execute);
   return (

@@ -1,5 +1,7 @@
 import { clock } from "../format";
 
+const maxGapSeconds = 15;
+
 export interface Point {
   time: number;
   value: number;
@@ -20,12 +22,29 @@ function roundedUp(value: number) {
   return power * ([1, 2, 4, 6, 8].find((step) => step * power >= value) ?? 10);
 }
 
+/** A line across a time without samples would be made up. */
+function unbroken(points: Point[]) {
+  const starts = points.flatMap((each, index) =>
+    each.time - (points[index - 1]?.time ?? 0) > maxGapSeconds ? [index] : [],
+  );
+  return starts.map((start, index) => points.slice(start, starts[index + 1]));
+}
+
 export function Chart({ label, points, from, to, format, barSeconds }: ChartProps) {
   const highest = Math.max(0, ...points.map((each) => each.value));
   const top = roundedUp(highest || 1);
   const x = (time: number) => (100 * (time - from)) / (to - from);
   const y = (value: number) => 100 - (100 * value) / top;
-  const line = points.map((each) => `${x(each.time)},${y(each.value)}`).join(" ");
+  const stretch = (part: Point[], index: number) => {
+    const line = part.map((each) => `${x(each.time)},${y(each.value)}`);
+    return (
+      <g key={index}>
+        <polygon points={`${x(part[0]!.time)},100 ${line.join(" ")} ${x(part.at(-1)!.time)},100`} />
+        {/* The first point twice, so that a single one shows. */}
+        <polyline points={[line[0], ...line].join(" ")} />
+      </g>
+    );
+  };
   return (
     <div class="chart" role="img" aria-label={`${label}: at most ${format(highest)}`}>
       <div class="scale">
@@ -35,18 +54,13 @@ export function Chart({ label, points, from, to, format, barSeconds }: ChartProp
       </div>
       <svg viewBox="0 0 100 100" preserveAspectRatio="none">
         <path class="grid" d="M0 0H100M0 50H100M0 100H100" />
-        {barSeconds ? (
-          points.map(({ time, value }, index) => (
-            <rect key={index} x={x(time)} y={y(value)} width={0.75 * x(from + barSeconds)} height={100 - y(value)}>
-              <title>{`${clock(time)}: ${format(value)}`}</title>
-            </rect>
-          ))
-        ) : (
-          <>
-            <polygon points={`${x(points[0]?.time ?? to)},100 ${line} ${x(points.at(-1)?.time ?? to)},100`} />
-            <polyline points={line} />
-          </>
-        )}
+        {barSeconds
+          ? points.map(({ time, value }, index) => (
+              <rect key={index} x={x(time)} y={y(value)} width={0.75 * x(from + barSeconds)} height={100 - y(value)}>
+                <title>{`${clock(time)}: ${format(value)}`}</title>
+              </rect>
+            ))
+          : unbroken(points).map(stretch)}
       </svg>
       <div class="times">
         {[from, (from + to) / 2, to].map((time, index) => (

@@ -18,7 +18,8 @@ export const Empty = ({ title, children }: { title: string; children?: Component
 
 export const Failure = ({ message, hint }: { message: string; hint?: string }) => (
   <div class="notice bad" role="alert">
-    <strong>{message}</strong>
+    {/* A caret under a quoted line needs letters of one width. */}
+    <strong class={/^ *\^/m.test(message) ? "quoting" : ""}>{message}</strong>
     {hint && <p>{withCommands(hint)}</p>}
   </div>
 );
@@ -65,46 +66,45 @@ export function Loaded<Data>({ from, children }: { from: Load<Data>; children: (
   );
 }
 
-interface ConfirmProps {
+interface QuestionProps {
   label: string;
   question: string;
-  disabled?: boolean;
   onConfirm: () => void;
   /** The consequences. */
   children: ComponentChildren;
 }
 
-/** A button for what cannot be undone. */
-export function ConfirmButton({ label, question, disabled, onConfirm, children }: ConfirmProps) {
-  const [isAsking, setAsking] = useState(false);
-  const close = () => setAsking(false);
+export function Question({ label, question, onConfirm, onClose, children }: QuestionProps & { onClose: () => void }) {
   const confirm = () => {
-    close();
+    onClose();
     onConfirm();
   };
+  const actions = (
+    <>
+      <button type="button" onClick={onClose}>
+        Cancel
+      </button>
+      <button type="button" class="primary danger" onClick={confirm}>
+        {label}
+      </button>
+    </>
+  );
+  return (
+    <Dialog title={question} onClose={onClose} actions={actions}>
+      <p>{children}</p>
+    </Dialog>
+  );
+}
+
+/** A button for what cannot be undone. */
+export function ConfirmButton({ disabled, ...question }: QuestionProps & { disabled?: boolean }) {
+  const [isAsking, setAsking] = useState(false);
   return (
     <>
       <button type="button" class="danger" disabled={disabled} onClick={() => setAsking(true)}>
-        {label}
+        {question.label}
       </button>
-      {isAsking && (
-        <Dialog
-          title={question}
-          onClose={close}
-          actions={
-            <>
-              <button type="button" onClick={close}>
-                Cancel
-              </button>
-              <button type="button" class="primary danger" onClick={confirm}>
-                {label}
-              </button>
-            </>
-          }
-        >
-          <p>{children}</p>
-        </Dialog>
-      )}
+      {isAsking && <Question {...question} onClose={() => setAsking(false)} />}
     </>
   );
 }

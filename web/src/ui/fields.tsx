@@ -2,7 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useId } from "preact/hooks";
 import type { Connection } from "../api/types";
 
-interface FieldProps<Value> {
+export interface FieldProps<Value> {
   label: string;
   value: Value;
   onChange: (value: Value) => void;
@@ -108,6 +108,8 @@ export const Form = ({
     class={inline ? "inline" : "stack"}
     onSubmit={(event) => {
       event.preventDefault();
+      // A dialog's form may lie within the page's.
+      event.stopPropagation();
       onSubmit();
     }}
   >

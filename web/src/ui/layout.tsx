@@ -69,10 +69,22 @@ export const Figures = ({ figures }: { figures: Record<string, ComponentChildren
 );
 
 const tones = {
-  good: ["current", "polled", "active", "initialized", "completed", "waiting", "loaded", "passed", "add"],
+  good: [
+    "current",
+    "polled",
+    "active",
+    "initialized",
+    "completed",
+    "waiting",
+    "loaded",
+    "passed",
+    "add",
+    "equal",
+    "repaired",
+  ],
   busy: ["loading", "running", "initial_running", "delta_running", "queued", "change"],
   warn: ["behind", "paused", "cancelled", "dropping", "reload"],
-  bad: ["failed", "broken", "unreadable", "rejected", "dropped", "drop", "remove"],
+  bad: ["failed", "broken", "unreadable", "rejected", "dropped", "drop", "remove", "differs"],
 };
 
 export function Badge({ state }: { state: string }) {

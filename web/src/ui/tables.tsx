@@ -92,14 +92,22 @@ export function PagedRows({
   parameters?: Record<string, string | string[] | undefined>;
   empty: string;
 }) {
-  const [offset, setOffset] = useState(0);
+  const [wanted, setWanted] = useState(0);
   const page = useLoad(
-    () => api.get<RowPage>(route, { ...parameters, limit: pageRows, offset }),
-    [route, parameters, offset],
+    async () => ({
+      ...(await api.get<RowPage>(route, { ...parameters, limit: pageRows, offset: wanted })),
+      offset: wanted,
+    }),
+    [route, parameters],
   );
+  // As a reload, it leaves the buttons in place, and the focus on them.
+  const turnTo = (offset: number) => {
+    setWanted(offset);
+    page.reload();
+  };
   return (
     <Loaded from={page}>
-      {({ rows, next_offset }) =>
+      {({ rows, offset, next_offset }) =>
         rows.length === 0 && offset === 0 ? (
           <Empty title={empty} />
         ) : (
@@ -109,10 +117,10 @@ export function PagedRows({
               <span class="muted grow">
                 Rows {offset + 1} to {offset + rows.length}
               </span>
-              <button type="button" disabled={offset === 0} onClick={() => setOffset(offset - pageRows)}>
+              <button type="button" disabled={offset === 0} onClick={() => turnTo(offset - pageRows)}>
                 Previous
               </button>
-              <button type="button" disabled={next_offset === null} onClick={() => setOffset(offset + pageRows)}>
+              <button type="button" disabled={next_offset === null} onClick={() => turnTo(offset + pageRows)}>
                 Next
               </button>
             </div>

@@ -1,12 +1,13 @@
 import { useState } from "preact/hooks";
-import { api, Problem } from "../../api/client";
-import type { Connection, FlowSummary } from "../../api/types";
-import { counted } from "../../format";
-import { useAction, useDraft } from "../../hooks";
-import { Empty, Feedback } from "../../ui/feedback";
+import type { Connection } from "../../api/types";
+import { counted, isSameName } from "../../format";
+import { useDraft } from "../../hooks";
+import { ClientField, General } from "../../ui/definition";
+import { Empty } from "../../ui/feedback";
 import { Checkbox, ConnectionSelect, Form, Select, TextField, toggled } from "../../ui/fields";
 import { Card, Dialog } from "../../ui/layout";
 import { Named, Table } from "../../ui/tables";
+import { AsConnection } from "../objects/AsConnection";
 import { Search } from "../objects/Search";
 import { DeployDialog } from "./DeployDialog";
 import { defaultLoad, loadTypes, spelledOut, type FlowDocument, type FlowObject } from "./document";
@@ -41,33 +42,27 @@ function AddObjects({
         </button>
       }
     >
-      <Search source={source} choice={choice} />
+      <AsConnection source={source}>{(name) => <Search source={name} choice={choice} />}</AsConnection>
     </Dialog>
   );
 }
 
-const projectionSummary = ({ where, columns, exclude }: FlowObject) =>
-  [where && "Filter", (columns ?? exclude) && "Mapping"].filter(Boolean).join(", ") || "All rows and columns";
+const projectionSummary = ({ where, columns, exclude, key, parameters }: FlowObject) =>
+  [where && "Filter", (columns ?? exclude) && "Mapping", key && "Key", parameters && "Parameters"]
+    .filter(Boolean)
+    .join(", ") || "All rows and columns";
 
-/** A deploy under a name that is taken would replace that flow. */
-async function requireFreeName(name: string) {
-  const { flows } = await api.get<{ flows: FlowSummary[] }>("/flows");
-  if (flows.some((each) => each.name.toLowerCase() === name.toLowerCase()))
-    throw new Problem(`there is a flow ${name} already`, "edit it, or choose another name");
+interface BuilderProps {
+  stored: FlowDocument;
+  /** Of the stored flow's source. */
+  location?: string;
+  connections: Connection[];
 }
 
-export function FlowBuilder({
-  stored,
-  isNew,
-  connections,
-}: {
-  stored: FlowDocument;
-  isNew?: boolean;
-  connections: Connection[];
-}) {
+export function FlowBuilder({ stored, location, connections }: BuilderProps) {
+  const isNew = !stored.name;
   const [flow, change] = useDraft(stored);
   const [open, setOpen] = useState<"search" | "deploy">();
-  const action = useAction();
   const objects = flow.objects.map(spelledOut);
   const [projected, setProjected] = useState(-1);
 
@@ -81,25 +76,20 @@ export function FlowBuilder({
     change({ objects: [...objects, ...names] });
     setOpen(undefined);
   };
-  const review = async () => {
-    if (isNew) await requireFreeName(flow.name);
-    setOpen("deploy");
-  };
+  // A URL in the document may be relative, or have variables.
+  const source = connections.some((each) => isSameName(each.name, flow.source))
+    ? flow.source
+    : (location ?? flow.source);
   const projectedObject = objects[projected];
   return (
     <>
-      <Form onSubmit={() => action.run(review)}>
+      <Form onSubmit={() => setOpen("deploy")}>
         <div class="halves">
-          <Card title="General">
-            <TextField
-              label="Name"
-              required
-              disabled={!isNew}
-              placeholder="Letters, digits, _, . and -"
-              value={flow.name}
-              onChange={(name) => change({ name })}
-            />
-            <TextField label="Description" {...text("description")} />
+          <General
+            isNew={isNew}
+            name={{ value: flow.name, onChange: (name) => change({ name }) }}
+            description={text("description")}
+          >
             {stored.cron ? (
               <TextField label="Cron schedule" help="Minute, hour, day, month and weekday, in UTC" {...text("cron")} />
             ) : (
@@ -110,13 +100,13 @@ export function FlowBuilder({
                 {...text("interval")}
               />
             )}
-          </Card>
+          </General>
           <Card title="Source and target">
             <ConnectionSelect
               label="Source connection"
               connections={connections}
               value={flow.source}
-              onChange={(source) => change({ source })}
+              onChange={(name) => change({ source: name })}
             />
             <ConnectionSelect
               label="Target connection"
@@ -124,7 +114,7 @@ export function FlowBuilder({
               none="Local database"
               {...text("target")}
             />
-            <TextField label="SAP client" placeholder="Such as 100" {...text("client")} />
+            <ClientField {...text("client")} />
             <Checkbox
               label="Track changes in Change_Type and Change_Date"
               value={String(flow.change_tracking) !== "false"}
@@ -190,18 +180,17 @@ export function FlowBuilder({
             ]}
           />
         </Card>
-        <Feedback of={action} />
         <footer>
-          <button class="primary" disabled={action.isBusy || objects.length === 0}>
+          <button class="primary" disabled={objects.length === 0}>
             Review and deploy
           </button>
         </footer>
       </Form>
-      {open === "search" && <AddObjects source={flow.source} present={objects.map((each) => each.name)} onAdd={add} />}
-      {open === "deploy" && <DeployDialog flow={flow} onClose={() => setOpen(undefined)} />}
+      {open === "search" && <AddObjects source={source} present={objects.map((each) => each.name)} onAdd={add} />}
+      {open === "deploy" && <DeployDialog flow={flow} isNew={isNew} onClose={() => setOpen(undefined)} />}
       {projectedObject && (
         <Projection
-          source={flow.source}
+          source={source}
           object={projectedObject}
           onApply={(changes) => changeObject(projected, changes)}
           onClose={() => setProjected(-1)}

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
-import { api, path, requireAllDone } from "../../api/client";
-import type { FlowObjectStatus, FlowStatus, FlowSummary, Outcome } from "../../api/types";
+import { api, path, postJobs } from "../../api/client";
+import type { FlowObjectStatus, FlowStatus, FlowSummary } from "../../api/types";
 import { count, duration, moment, nothing, sum, words } from "../../format";
 import { pollSeconds, useAction, useIsAdmin, useLoad } from "../../hooks";
 import { link, navigate } from "../../router";
@@ -9,6 +9,7 @@ import { Badge, Card, Figures, Page } from "../../ui/layout";
 import { LoadProgress } from "../../ui/LoadProgress";
 import { Named, Table, type Column } from "../../ui/tables";
 import { RunningJobs, useJobs } from "../Monitor";
+import { Verification } from "../Verification";
 
 export const schedule = (flow: FlowSummary) =>
   flow.cron ?? (flow.interval_seconds ? `Every ${duration(flow.interval_seconds)}` : nothing);
@@ -72,9 +73,7 @@ export function FlowMonitor({ name }: { name: string }) {
   const [chosen, setChosen] = useState<string>();
 
   const command = (verb: string, objects?: string[]) => () =>
-    (verb === "run" || verb === "restart" ? running : control).run(async () =>
-      requireAllDone(await api.post<{ objects?: Outcome[] }>(`${route}/${verb}`, { objects })),
-    );
+    (verb === "run" || verb === "restart" ? running : control).run(() => postJobs(`${route}/${verb}`, { objects }));
   const drop = async () => {
     await api.delete(route);
     navigate("flows");
@@ -167,6 +166,7 @@ export function FlowMonitor({ name }: { name: string }) {
         </Card>
         {shown && <ObjectDetails object={shown} />}
         <RunningJobs jobs={own} action={cancelling} />
+        {isAdmin && isStarted(flow) && <Verification names={flow.objects.flatMap((each) => each.subscription ?? [])} />}
       </>
     );
   };

@@ -59,20 +59,29 @@ function FlowList() {
 const NewFlow = () => (
   <Page title="New flow" parent={["Flows", link("flows")]}>
     <WithConnections>
-      {(connections, source) => (
-        <FlowBuilder isNew connections={connections} stored={{ name: "", source, objects: [] }} />
-      )}
+      {(connections, source) => <FlowBuilder connections={connections} stored={{ name: "", source, objects: [] }} />}
     </WithConnections>
   </Page>
 );
 
 function EditFlow({ name }: { name: string }) {
   const connections = useConnections();
-  const exported = useLoad(() => api.get<{ flow: FlowDocument }>(path`/flows/${name}/export`), [name]);
+  const exported = useLoad(
+    () =>
+      Promise.all([
+        api.get<{ flow: FlowDocument }>(path`/flows/${name}/export`),
+        api.get<FlowSummary>(path`/flows/${name}`),
+      ]),
+    [name],
+  );
   return (
     <Page title={`Edit ${name}`} parent={[name, link("flows", name)]}>
       <Loaded from={exported}>
-        {({ flow }) => <Loaded from={connections}>{(all) => <FlowBuilder connections={all} stored={flow} />}</Loaded>}
+        {([{ flow }, { source }]) => (
+          <Loaded from={connections}>
+            {(all) => <FlowBuilder connections={all} stored={flow} location={source} />}
+          </Loaded>
+        )}
       </Loaded>
     </Page>
   );

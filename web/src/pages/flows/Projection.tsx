@@ -1,9 +1,12 @@
 import { useState } from "preact/hooks";
 import type { Description } from "../../api/types";
+import { entries } from "../../format";
+import { KeyAndParameters } from "../../ui/definition";
 import { Loaded } from "../../ui/feedback";
 import { Checkbox, Form, TextField } from "../../ui/fields";
 import { Dialog } from "../../ui/layout";
 import { Table } from "../../ui/tables";
+import { AsConnection } from "../objects/AsConnection";
 import { ColumnName, useDescription } from "../objects/columns";
 import { spelledOut, type FlowObject, type Mapping } from "./document";
 
@@ -40,6 +43,19 @@ const columnsOf = (lines: Line[]) =>
     .filter((each) => each.isIncluded)
     .map(({ mapping }) => (mapping.from === mapping.name ? { ...mapping, from: undefined } : mapping));
 
+const linesOfParameters = (parameters: FlowObject["parameters"] = {}) =>
+  Object.entries(parameters)
+    .map((pair) => pair.join("="))
+    .join("\n");
+
+function parametersOf(text: string) {
+  const pairs = entries(text, "\n").map((line) => {
+    const [name = "", ...value] = line.split("=");
+    return [name.trim(), value.join("=").trim()] as const;
+  });
+  return pairs.length > 0 ? Object.fromEntries(pairs) : undefined;
+}
+
 interface ProjectionProps {
   object: FlowObject;
   onApply: (changes: Partial<FlowObject>) => void;
@@ -48,12 +64,19 @@ interface ProjectionProps {
 
 function ProjectionForm({ object, description, onApply, onClose }: ProjectionProps & { description: Description }) {
   const [where, setWhere] = useState(object.where ?? "");
+  const [key, setKey] = useState([object.key ?? []].flat().join(", "));
+  const [parameters, setParameters] = useState(linesOfParameters(object.parameters));
   const [edited, setEdited] = useState<Line[]>();
   const lines = edited ?? linesOf(object, description);
   const map = (index: number, changes: Partial<Mapping>) =>
     setEdited(lines.with(index, { ...lines[index]!, mapping: { ...lines[index]!.mapping, ...changes } }));
   const apply = () => {
-    onApply({ where: where.trim() || undefined, ...(edited && { columns: columnsOf(edited), exclude: undefined }) });
+    onApply({
+      where: where.trim() || undefined,
+      key: key.trim() ? entries(key, ",") : undefined,
+      parameters: parametersOf(parameters),
+      ...(edited && { columns: columnsOf(edited), exclude: undefined }),
+    });
     onClose();
   };
   const label = ({ mapping }: Line, index: number) => mapping.from ?? `column ${index + 1}`;
@@ -124,6 +147,10 @@ function ProjectionForm({ object, description, onApply, onClose }: ProjectionPro
         A target type is text, text(N), smallint, integer, bigint, decimal(P,S), double, boolean, date, time or
         timestamp.
       </small>
+      <KeyAndParameters
+        keyColumns={{ value: key, onChange: setKey }}
+        parameters={{ value: parameters, onChange: setParameters }}
+      />
       <footer>
         <button
           type="button"
@@ -141,12 +168,18 @@ function ProjectionForm({ object, description, onApply, onClose }: ProjectionPro
   );
 }
 
+function DescribedForm({ source, ...props }: ProjectionProps & { source: string }) {
+  return (
+    <Loaded from={useDescription(source, props.object.name)}>
+      {(description) => <ProjectionForm description={description} {...props} />}
+    </Loaded>
+  );
+}
+
 export function Projection({ source, ...props }: ProjectionProps & { source: string }) {
   return (
     <Dialog wide title={`Projection of ${props.object.name}`} onClose={props.onClose}>
-      <Loaded from={useDescription(source, props.object.name)}>
-        {(description) => <ProjectionForm description={description} {...props} />}
-      </Loaded>
+      <AsConnection source={source}>{(name) => <DescribedForm source={name} {...props} />}</AsConnection>
     </Dialog>
   );
 }

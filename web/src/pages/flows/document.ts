@@ -15,6 +15,8 @@ export interface FlowObject {
   where?: string;
   columns?: (string | Mapping)[];
   exclude?: string | string[];
+  key?: string | string[];
+  parameters?: Record<string, string>;
 }
 
 export interface FlowDocument {
@@ -40,3 +42,14 @@ export const loadTypes = [
 /** A name alone is short for an entry with just that name. */
 export const spelledOut = <Entry extends { name: string }>(entry: string | Entry) =>
   (typeof entry === "string" ? { name: entry } : entry) as Entry;
+
+/** Has the settings on its first line, and then each object on one. */
+export const textOf = ({ objects, ...settings }: FlowDocument) =>
+  `${JSON.stringify(settings).slice(0, -1)},"objects":[\n${objects.map((each) => JSON.stringify(each)).join(",\n")}]}`;
+
+/** The server places a mistake on a line of that text, which the user has not seen. */
+export const withObjectNames = (message: string, { objects }: FlowDocument) =>
+  message.replace(/^flow:(\d+): /gm, (_, line: string) => {
+    const object = objects[Number(line) - 2];
+    return object ? `${spelledOut(object).name}: ` : "";
+  });

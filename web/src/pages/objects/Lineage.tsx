@@ -1,5 +1,6 @@
 import { api, path } from "../../api/client";
 import type { Lineage as Explanation } from "../../api/types";
+import { inConsoleWords } from "../../api/wording";
 import { capitalized, counted } from "../../format";
 import { useLoad } from "../../hooks";
 import { link } from "../../router";
@@ -14,7 +15,7 @@ export function Lineage({ source, view }: { source: string; view: string }) {
         <>
           <Warnings
             texts={[
-              ...notes,
+              ...notes.map((note) => inConsoleWords(note)),
               ...unmapped_tables.map(
                 (table) => `the view reads ${table}, which its changeDataCapture mapping leaves out`,
               ),

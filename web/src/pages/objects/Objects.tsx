@@ -2,6 +2,7 @@ import { useState } from "preact/hooks";
 import { path } from "../../api/client";
 import { useDraft } from "../../hooks";
 import { link, navigate } from "../../router";
+import { ClientField } from "../../ui/definition";
 import { Loaded } from "../../ui/feedback";
 import { ConnectionSelect, Form, TextField } from "../../ui/fields";
 import { Page, Tabs } from "../../ui/layout";
@@ -13,11 +14,11 @@ import { Search } from "./Search";
 
 function ObjectRows({ source, object }: { source: string; object: string }) {
   const [typed, change] = useDraft({ where: "", client: "" });
-  const [{ where, client }, setAsked] = useState(typed);
+  const [{ where, client, round }, setAsked] = useState({ ...typed, round: 0 });
   const parameters = { object, where, client: client || undefined };
   return (
     <>
-      <Form inline onSubmit={() => setAsked(typed)}>
+      <Form inline onSubmit={() => setAsked({ ...typed, round: round + 1 })}>
         <div class="grow">
           <TextField
             label="WHERE clause"
@@ -26,20 +27,10 @@ function ObjectRows({ source, object }: { source: string; object: string }) {
             onChange={(text) => change({ where: text })}
           />
         </div>
-        <TextField
-          label="SAP client"
-          placeholder="Such as 100"
-          value={typed.client}
-          onChange={(text) => change({ client: text })}
-        />
+        <ClientField value={typed.client} onChange={(text) => change({ client: text })} />
         <button>Show</button>
       </Form>
-      <PagedRows
-        key={client + where}
-        route={path`/connections/${source}/rows`}
-        parameters={parameters}
-        empty="No rows"
-      />
+      <PagedRows key={round} route={path`/connections/${source}/rows`} parameters={parameters} empty="No rows" />
     </>
   );
 }
@@ -78,6 +69,7 @@ export function Objects({ at: [source, kind, object, tab = "columns"] }: { at: s
       <WithConnections>
         {(connections, first) => (
           <Search
+            remembers
             source={source ?? first}
             choice={(name, each) => (
               <a

@@ -10,22 +10,34 @@ import { Table } from "../../ui/tables";
 
 const maxShown = 200;
 
+interface Result {
+  source: string;
+  pattern: string;
+  objects: SourceObject[];
+}
+
+let remembered: Result | undefined;
+
 interface SearchProps {
   source: string;
   /** An object's first cell. `name` has its schema where the results have several. */
   choice: (name: string, object: SourceObject) => ComponentChildren;
+  /** Shows the last result again when the user comes back. */
+  remembers?: boolean;
   /** Fields before the pattern. */
   children?: ComponentChildren;
 }
 
-export function Search({ source, choice, children }: SearchProps) {
-  const [pattern, setPattern] = useState("");
-  const [result, setResult] = useState<{ source: string; objects: SourceObject[] }>();
+export function Search({ source, choice, remembers, children }: SearchProps) {
+  const [result, setResult] = useState(remembers ? remembered : undefined);
+  const [pattern, setPattern] = useState(result?.pattern ?? "");
   const action = useAction();
   const search = async () => {
     setResult(undefined);
     const { objects } = await api.get<{ objects: SourceObject[] }>(path`/connections/${source}/objects`, { pattern });
-    setResult({ source, objects });
+    const latest = { source, pattern, objects };
+    if (remembers) remembered = latest;
+    setResult(latest);
   };
   const found = result?.source === source ? result.objects : undefined;
   const needsSchema = new Set(found?.map((each) => each.schema)).size > 1;

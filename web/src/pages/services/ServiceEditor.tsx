@@ -1,19 +1,27 @@
 import { useState } from "preact/hooks";
 import { api, path } from "../../api/client";
 import type { Connection, Description, ServiceSettings } from "../../api/types";
+import { entries } from "../../format";
 import { useAction, useDraft } from "../../hooks";
+import { ClientField, General, KeyAndParameters } from "../../ui/definition";
 import { ConfirmButton, Empty, Feedback, Loaded } from "../../ui/feedback";
 import { Checkbox, ConnectionSelect, Form, TextField, toggled } from "../../ui/fields";
 import { Card, Dialog } from "../../ui/layout";
 import { PagedRows, Table } from "../../ui/tables";
+import { AsConnection } from "../objects/AsConnection";
 import { describingColumns, useDescription } from "../objects/columns";
 import { Search } from "../objects/Search";
 
-type Draft = ServiceSettings & { name: string };
+type Definition = ServiceSettings & { name: string };
+
+/** The server takes these, but does not give them back. */
+const untold = { key: "", parameter: "", table: "" };
+
+type Draft = Definition & typeof untold;
 
 export const httpDestination = "HTTP response";
 
-export const blankService: Draft = {
+export const blankService: Definition = {
   name: "",
   description: "",
   source: "",
@@ -28,11 +36,17 @@ export const blankService: Draft = {
 };
 
 /** Only these are sent, as a stored URL is shown without its login. */
-function differences(draft: Draft, before: Draft) {
-  const names = (Object.keys(blankService) as (keyof Draft)[]).filter(
+function differences(draft: Draft, before: Definition) {
+  const names = (Object.keys(blankService) as (keyof Definition)[]).filter(
     (name) => JSON.stringify(draft[name]) !== JSON.stringify(before[name]),
   );
-  return Object.fromEntries(names.map((name) => [name, draft[name] ?? undefined]));
+  const list = (text: string, separator: string) => (text.trim() ? entries(text, separator) : undefined);
+  return {
+    ...Object.fromEntries(names.map((name) => [name, draft[name] ?? ""])),
+    key: list(draft.key, ","),
+    parameter: list(draft.parameter, "\n"),
+    table: (draft.to && draft.table.trim()) || undefined,
+  };
 }
 
 interface ChoiceProps {
@@ -64,7 +78,7 @@ function ColumnChoice({ object, columns, onChange }: ChoiceProps & { object: Des
         <button type="button" onClick={() => choose(all)}>
           All
         </button>
-        <button type="button" onClick={() => choose(object.key)}>
+        <button type="button" disabled={object.key.length === 0} onClick={() => choose(object.key)}>
           Only the key
         </button>
       </div>
@@ -92,26 +106,29 @@ function Preview({ draft: { source, object, columns, where, client } }: { draft:
       }
     >
       {asked && (
-        <PagedRows
-          key={asked.round}
-          route={path`/connections/${source}/rows`}
-          parameters={asked.parameters}
-          empty="No row meets the condition"
-        />
+        <AsConnection key={asked.round} source={source}>
+          {(name) => (
+            <PagedRows
+              route={path`/connections/${name}/rows`}
+              parameters={asked.parameters}
+              empty="No row meets the condition"
+            />
+          )}
+        </AsConnection>
       )}
     </Card>
   );
 }
 
 interface EditorProps {
-  stored: Draft;
+  stored: Definition;
   isNew?: boolean;
   connections: Connection[];
   onSaved: (name: string) => void;
 }
 
 export function ServiceEditor({ stored, isNew, connections, onSaved }: EditorProps) {
-  const [draft, change] = useDraft(stored);
+  const [draft, change] = useDraft<Draft>({ ...stored, ...untold });
   const [isSearching, setSearching] = useState(false);
   const action = useAction();
   const save = async (reload = false) => {
@@ -119,6 +136,11 @@ export function ServiceEditor({ stored, isNew, connections, onSaved }: EditorPro
     else await api.patch(path`/services/${stored.name}`, { ...differences(draft, stored), reload });
     onSaved(draft.name);
   };
+  const text = (field: "name" | "description" | "mcp_description" | "where" | "client" | keyof typeof untold) => ({
+    value: draft[field],
+    onChange: (value: string) => change({ [field]: value }),
+  });
+  const asStored = isNew ? undefined : "As it is";
   const choose = (object: string) => {
     change({ object, columns: [] });
     setSearching(false);
@@ -127,30 +149,16 @@ export function ServiceEditor({ stored, isNew, connections, onSaved }: EditorPro
     <>
       <Form onSubmit={() => action.run(save)}>
         <div class="halves">
-          <Card title="General">
-            <TextField
-              label="Name"
-              required
-              disabled={!isNew}
-              placeholder="Letters, digits, _ and -"
-              value={draft.name}
-              onChange={(name) => change({ name })}
-            />
-            <TextField
-              label="Description"
-              value={draft.description}
-              onChange={(description) => change({ description })}
-            />
+          <General isNew={isNew} name={text("name")} description={text("description")}>
             <Checkbox label="Enable MCP access" value={draft.mcp} onChange={(mcp) => change({ mcp })} />
             {draft.mcp && (
               <TextField
                 label="MCP description"
                 help="What an agent is told about this service"
-                value={draft.mcp_description}
-                onChange={(text) => change({ mcp_description: text })}
+                {...text("mcp_description")}
               />
             )}
-          </Card>
+          </General>
           <Card title="Source and destination">
             <ConnectionSelect
               label="Connection"
@@ -161,10 +169,11 @@ export function ServiceEditor({ stored, isNew, connections, onSaved }: EditorPro
             <ConnectionSelect
               label="Destination"
               connections={connections}
-              none={stored.to ? undefined : httpDestination}
+              none={httpDestination}
               value={draft.to ?? ""}
               onChange={(to) => change({ to: to || null })}
             />
+            {draft.to && <TextField label="Target table" placeholder={asStored ?? draft.object} {...text("table")} />}
             <Checkbox
               label="Extract table on first run"
               value={draft.initial_load}
@@ -183,29 +192,28 @@ export function ServiceEditor({ stored, isNew, connections, onSaved }: EditorPro
         >
           {draft.object ? (
             <>
-              <OutputColumns
-                source={draft.source}
-                object={draft.object}
-                columns={draft.columns}
-                onChange={(columns) => change({ columns })}
-              />
+              <AsConnection source={draft.source}>
+                {(source) => (
+                  <OutputColumns
+                    source={source}
+                    object={draft.object}
+                    columns={draft.columns}
+                    onChange={(columns) => change({ columns })}
+                  />
+                )}
+              </AsConnection>
               <div class="inline top">
                 <div class="grow">
                   <TextField
                     label="WHERE clause"
                     lines={2}
                     placeholder="WERKS in ('1000', '2000')"
-                    value={draft.where}
-                    onChange={(where) => change({ where })}
+                    {...text("where")}
                   />
                 </div>
-                <TextField
-                  label="SAP client"
-                  placeholder="Such as 100"
-                  value={draft.client}
-                  onChange={(client) => change({ client })}
-                />
+                <ClientField {...text("client")} />
               </div>
+              <KeyAndParameters keyColumns={text("key")} parameters={text("parameter")} placeholder={asStored} />
             </>
           ) : (
             <Empty title="No table or view is selected" />
@@ -230,14 +238,18 @@ export function ServiceEditor({ stored, isNew, connections, onSaved }: EditorPro
       </Form>
       {isSearching && (
         <Dialog wide title="Search tables and views" onClose={() => setSearching(false)}>
-          <Search
-            source={draft.source}
-            choice={(name) => (
-              <button class="link" onClick={() => choose(name)}>
-                {name}
-              </button>
+          <AsConnection source={draft.source}>
+            {(source) => (
+              <Search
+                source={source}
+                choice={(name) => (
+                  <button class="link" onClick={() => choose(name)}>
+                    {name}
+                  </button>
+                )}
+              />
             )}
-          />
+          </AsConnection>
         </Dialog>
       )}
     </>

@@ -85,7 +85,7 @@ export function ServiceRun({ service, onRun }: { service: Service; onRun: () => 
         </Card>
       )}
       <Card title="Automate" about="A program runs the service with this request">
-        <pre>{`spile token create --service ${service.name}\ncurl --fail -H "Authorization: Bearer $TOKEN" '${url.href}'`}</pre>
+        <pre>{`TOKEN=$(spile token create --service ${service.name})\ncurl --fail -H "Authorization: Bearer $TOKEN" '${url.href}'`}</pre>
       </Card>
     </>
   );
