@@ -15,7 +15,11 @@ function outcome({ error, repaired, missing, extra, different }: Verdict) {
   return missing + extra + different > 0 ? "differs" : "equal";
 }
 
-const samplesOf = (verdict: Verdict) => verdict.samples.slice(0, maxSamples).map(({ key, problem }) => `${key}: ${problem}`).join("; ");
+const samplesOf = (verdict: Verdict) =>
+  verdict.samples
+    .slice(0, maxSamples)
+    .map(({ key, problem }) => `${key}: ${problem}`)
+    .join("; ");
 
 /** Without `names`, of all subscriptions that have a target table. */
 export function Verification({ names }: { names?: string[] }) {
