@@ -19,7 +19,8 @@ FIND_KEYS = f"""
     CREATE TABLE changes AS
     SELECT step, kind, {KEY},
            (50000 + row_number() OVER (PARTITION BY "MANDT", "EBELN" ORDER BY step))::text AS new_item
-    FROM choices JOIN (SELECT {KEY}, row_number() OVER (ORDER BY {KEY}) - 1 AS place FROM "{TABLE}") USING (place)"""
+    FROM choices
+    JOIN (SELECT {KEY}, row_number() OVER (ORDER BY {KEY}) - 1 AS place FROM "{TABLE}") AS keys USING (place)"""
 
 CHOSEN_ROW = f'({KEY}) = (change."MANDT", change."EBELN", change."EBELP")'
 POST_CHANGES = f"""

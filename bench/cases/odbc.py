@@ -28,6 +28,7 @@ SETTINGS = {
     "innodb-strict-mode": "off",
     "secure-file-priv": "",
 }
+ESCAPING = r"FIELDS ESCAPED BY '\'"
 TARGET_RATIOS = {"pyodbc": 2.0, "turbodbc": 1.0}
 ROWS_DIVISOR = 4
 WIDE_ROWS_DIVISOR = 40
@@ -67,7 +68,7 @@ def run_target(testbed: Testbed) -> list[Result]:
                 connection.execute(f"CREATE TABLE {TABLE} LIKE {model.name}.{TABLE}")
                 testbed.settle()
                 stopwatch = Stopwatch()
-                connection.execute(f"LOAD DATA INFILE '{export}' INTO TABLE {TABLE}")
+                connection.execute(f"LOAD DATA INFILE '{export}' INTO TABLE {TABLE} {ESCAPING}")
                 return stopwatch.read()
 
         contestants: Contestants = {
@@ -82,8 +83,8 @@ def run_target(testbed: Testbed) -> list[Result]:
 def _export(database: MysqlDatabase, columns: list[str], file: Path) -> DuckDb:
     file.unlink(missing_ok=True)
     with database.connect() as connection:
-        connection.execute(f"SELECT * FROM {TABLE} INTO OUTFILE '{file}'")
-    dialect = r"delim = '\t', quote = '', nullstr = ['NULL', '\N'], header = false, all_varchar = true"
+        connection.execute(f"SELECT * FROM {TABLE} INTO OUTFILE '{file}' {ESCAPING}")
+    dialect = r"delim = '\t', quote = '', nullstr = '\N', header = false, all_varchar = true"
     return view_of(f"{WITH_DATES} FROM read_csv('{file}', {dialect}, names = {columns})", file)
 
 

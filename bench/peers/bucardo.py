@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from bench.databases import TABLE, Postgres, scratch_folder
 from bench.errors import BenchmarkError, NotInstalledError
-from bench.measure import Measurement, Stopwatch, output_of
+from bench.measure import Measurement, Stopwatch, measure_pipeline, output_of
 from bench.testbed import Testbed
 from tests.support.postgres import SUPERUSER, find_program
 
@@ -18,7 +18,8 @@ SCHEMA = Path("/usr/share/bucardo/bucardo.schema")
 # With its default of 6,000 keys in a statement, PostgreSQL spends most of the time planning.
 STATEMENT_CHUNK_SIZE = 100
 POLL_SECONDS = 0.1
-TIMEOUT_SECONDS = 1800
+START_STOP_TIMEOUT_SECONDS = 20
+RUN_TIMEOUT_SECONDS = 600
 
 
 def testbed_for(testbed: Testbed) -> Testbed:
@@ -34,29 +35,31 @@ class Sync:
 
     def run(self, *arguments: str) -> None:
         login = [f"--{setting}" for setting in _login(self.control)]
-        output_of(["/usr/bin/perl", PROGRAM, "--no-bucardorc", *login, *arguments])
+        # Not `output_of`, which would wait for the daemon to close its output.
+        measure_pipeline(["/usr/bin/perl", PROGRAM, "--no-bucardorc", "--sendmail=0", *login, *arguments])
 
     def catch_up(self) -> Measurement:
         """Starts the daemon for one run. The seconds are from Bucardo's own record, so none is spent asleep."""
         self.control.execute("TRUNCATE bucardo.syncrun")
-        self.run("start", f"--log-destination={self.folder}", "--no-sendmail")
+        self.run("start", f"--log-destination={self.folder}")
         try:
-            self._wait_until(lambda: any(self.folder.glob("bucardo.kid.*.pid")))
+            self._wait_until(lambda: any(self.folder.glob("bucardo.ctl.*.pid")))
             stopwatch = Stopwatch()
             self.run("kick", "bench")
             runs = "SELECT extract(epoch FROM ended - started), lastgood, status FROM bucardo.syncrun"
             runs += " WHERE lastgood OR lastbad"
-            self._wait_until(lambda: bool(self.control.query(runs)))
+            self._wait_until(lambda: bool(self.control.query(runs)), RUN_TIMEOUT_SECONDS)
             [(seconds, is_good, status)] = self.control.query(runs)
             if not is_good:
                 raise BenchmarkError(f"Bucardo failed: {status}")
             return replace(stopwatch.read(), seconds=float(seconds))
         finally:
-            self.run("stop")
+            # What `bucardo stop` does, but also when its database is gone.
+            (self.folder / "fullstopbucardo").touch()
             self._wait_until(lambda: not any(self.folder.glob("*.pid")))
 
-    def _wait_until(self, condition: Callable[[], bool]) -> None:
-        deadline = time.monotonic() + TIMEOUT_SECONDS
+    def _wait_until(self, condition: Callable[[], bool], timeout_seconds: int = START_STOP_TIMEOUT_SECONDS) -> None:
+        deadline = time.monotonic() + timeout_seconds
         while not condition():
             if time.monotonic() > deadline:
                 raise BenchmarkError(f"Bucardo is stuck:\n{(self.folder / 'log.bucardo').read_text()}")
@@ -74,7 +77,9 @@ def sync(source: Postgres, target: Postgres) -> Iterator[Sync]:
         bucardo.run("add", "db", "erp", *_login(source))
         bucardo.run("add", "db", "copy", *_login(target))
         bucardo.run("add", "table", f"public.{TABLE}", "db=erp", "relgroup=items")
-        bucardo.run("add", "sync", "bench", "relgroup=items", "dbs=erp:source,copy:target", "autokick=0")
+        # The target's columns have neither the source's defaults nor its NOT NULL.
+        options = ["autokick=0", "strict_checking=false"]
+        bucardo.run("add", "sync", "bench", "relgroup=items", "dbs=erp:source,copy:target", *options)
         yield bucardo
     target.execute("DROP DATABASE bucardo WITH (FORCE)")
 
