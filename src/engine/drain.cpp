@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/crash_point.h"
-#include "base/duck_bridge.h"
+
 #include "base/settings.h"
 #include "dictionary/dictionary.h"
 #include "engine/job.h"
@@ -85,7 +85,8 @@ class Drainer {
       return false;
     }
     snapshot.reset();
-    for (const auto& [each, intact] : broken) for_table(each, [&] { mend(each, intact); });
+    dictionary::Dictionary dictionary(link_.source());
+    for (const auto& [each, intact] : broken) for_table(each, [&] { mend(each, intact, dictionary); });
     return false;
   }
 
@@ -96,7 +97,7 @@ class Drainer {
     });
   }
 
-  void mend(Wanted wanted, bool intact) {
+  void mend(Wanted wanted, bool intact, dictionary::Dictionary& dictionary) {
     const std::string id = wanted.queue.id;
     const ObjectName name = wanted.queue.table.name;
     if (++mends_[id] > max_mends) {
@@ -104,7 +105,7 @@ class Drainer {
                   ErrorKind::locked);
     }
     Capturer& capturer = link_.source().capturer();
-    const Table table = dictionary::Dictionary(link_.source()).describe(name, wanted.queue.table.key);
+    const Table table = dictionary.describe(name, wanted.queue.table.key);
     for (const std::string& key : table.key) {
       if (find_column(table.columns, key) != nullptr) continue;
       // The trigger names the column, and would fail every write.
@@ -148,10 +149,8 @@ class Drainer {
       drained.push_back(wanted.capture());
       const bool done = for_table(wanted, [&] {
         const Columns columns = wanted.columns();
-        const auto reader = snapshot.read(drained.back(), columns);
-        const duck::Input input(*reader);
         records[wanted.queue.id] =
-            append_to_queue(run_.duckdb(), wanted.queue.id, columns, to.version, input.relation());
+            append_to_queue(run_, wanted.queue.id, columns, to.version, *snapshot.read(drained.back(), columns));
       });
       if (!done) return false;
     }

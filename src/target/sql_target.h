@@ -54,6 +54,12 @@ class SqlTarget : public Target {
 
   /// Appends the DuckDB query `rows` to `table`, which is SQL, and returns their number.
   virtual std::int64_t insert(const std::string& table, const Columns& columns, const std::string& rows) = 0;
+  /// The same for changed rows, once `make_room` has deleted their old states.
+  virtual std::int64_t replace(const std::function<void()>& make_room, const std::string& table, const Layout& layout,
+                               const std::string& rows) {
+    make_room();
+    return insert(table, layout.columns, rows);
+  }
   /// The DuckDB query `keys` in the order of the index on a table that Spile made, where there is one.
   [[nodiscard]] virtual std::string in_index_order(const std::string& keys, const Layout& /*layout*/) const {
     return keys;
@@ -73,7 +79,7 @@ class SqlTarget : public Target {
   /// Readies a full stage for use as the table; throws if `write.check_key` finds a key twice.
   virtual void finish_stage(const ObjectName& stage, const Write& write) = 0;
 
-  bool exists(const ObjectName& table);
+  virtual bool exists(const ObjectName& table);
   void comment(const ObjectName& table, const Columns& columns);
   /// Gives the table a row among the positions, with no position yet, unless it has one. `is_made`: Spile is about to
   /// make the table outside a transaction, and is to know it for its own even if that write never commits.

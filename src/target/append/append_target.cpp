@@ -1,5 +1,6 @@
 #include "target/append/append_target.h"
 
+#include "base/duck_bridge.h"
 #include "target/append/append_writer.h"
 #include "target/append/store_tables.h"
 
@@ -45,7 +46,7 @@ void AppendTarget::create_stage(const Layout& layout, const std::string& stage) 
 
 std::optional<std::set<std::int64_t>> AppendTarget::staged_chunks(const ObjectName& table, const std::string& stage) {
   const std::string name = stage_prefix(table) + stage;
-  if (store_tables(connection_, name).empty()) return std::nullopt;
+  if (!is_in_store(connection_, name)) return std::nullopt;
   std::set<std::int64_t> chunks;
   for (const Strings& row : connection_.query("FROM " + in_store(name + "_chunks"))) chunks.insert(to_integer(row[0]));
   return chunks;
@@ -55,7 +56,7 @@ void AppendTarget::stage_chunk(const Layout& layout, const std::string& stage, s
                                const std::string& rows, const std::function<void()>& before_commit) {
   const std::string name = stage_prefix(layout.table) + stage;
   Transaction transaction(connection_);
-  connection_.execute(fmt("INSERT INTO {} BY NAME {}", in_store(name), rows));
+  connection_.execute(fmt("INSERT INTO {} BY NAME {}", in_store(name), duck::in_any_order(rows, layout.columns[0])));
   connection_.execute(fmt("INSERT INTO {} VALUES ({})", in_store(name + "_chunks"), chunk));
   before_commit();
   transaction.commit();
