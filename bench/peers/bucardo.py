@@ -15,7 +15,7 @@ from tests.support.postgres import SUPERUSER, find_program
 
 PROGRAM = Path("/usr/bin/bucardo")
 SCHEMA = Path("/usr/share/bucardo/bucardo.schema")
-# With its default of 6,000 keys in a statement, PostgreSQL spends most of the time planning.
+# Its default is 6,000 keys in a statement, and slower.
 STATEMENT_CHUNK_SIZE = 100
 POLL_SECONDS = 0.1
 START_STOP_TIMEOUT_SECONDS = 20
