@@ -10,6 +10,7 @@ from unittest.mock import patch
 from bench.databases import TABLE, Postgres
 from bench.errors import BenchmarkError, NotInstalledError
 from bench.report import progress
+from bench.results import Figure
 from bench.shapes import PLAIN, Shape, reshape
 from bench.spile import generate_sample
 from tests.support import postgres
@@ -57,6 +58,11 @@ class Testbed:
         if (rows, shape) not in self._samples:
             self._samples[rows, shape] = replace(self._generate(rows, shape), contents=f"{rows} rows, {shape.name}")
         return self._samples[rows, shape]
+
+    def version(self) -> Figure:
+        """For the report of a case that runs on Debian's server."""
+        [(version,)] = self._source_server.query("SHOW server_version")
+        return Figure("PostgreSQL for all contestants", version.split()[0])
 
     def empty_target(self) -> AbstractContextManager[Postgres]:
         """An empty database on the target server."""

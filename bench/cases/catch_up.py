@@ -15,7 +15,7 @@ from bench.measure import Measurement
 from bench.peers import bucardo, logical
 from bench.peers.pipes import copy_pipe
 from bench.replays import saved, spile_catch_up
-from bench.results import Result, against_fastest
+from bench.results import Entry, Result, against_fastest
 from bench.subscriptions import POSTGRES, subscription
 from bench.testbed import Testbed
 from bench.turns import Contestants, take_turns
@@ -35,7 +35,7 @@ def run_hot_keys(testbed: Testbed) -> list[Result]:
     return against_fastest(spile, peers, HOT_RATIO)
 
 
-def run_bucardo(testbed: Testbed) -> list[Result]:
+def run_bucardo(testbed: Testbed) -> list[Entry]:
     testbed = bucardo.testbed_for(testbed)
     with (
         _spile(testbed, hot=False) as run_spile,
@@ -48,7 +48,7 @@ def run_bucardo(testbed: Testbed) -> list[Result]:
             spile, peer = take_turns(
                 {"Spile": run_spile, "Bucardo": run_peer}, backlog_size(testbed.rows), testbed.runs
             )
-    return against_fastest(spile, [peer], BUCARDO_RATIO)
+    return [*against_fastest(spile, [peer], BUCARDO_RATIO), testbed.version()]
 
 
 def _against_logical(testbed: Testbed, hot: bool) -> list[Result]:

@@ -44,7 +44,8 @@ def _load(testbed: Testbed, source: Postgres, records: Path) -> Measurement:
             cluster.communicate()
             if cluster.returncode != 0:
                 raise BenchmarkError("the mock cluster failed")
-            lines = rf"read_csv('{records}', delim = '\t', quote = '', header = false, columns = {{key: 'text', value: 'text'}})"
+            dialect = r"delim = '\t', quote = '', header = false, columns = {key: 'text', value: 'text'}"
+            lines = f"read_csv('{records}', {dialect})"
             structure = {name: "text" for name in source.columns()}
             rows = f"SELECT unnest(from_json(value -> 'after', '{json.dumps(structure)}')) FROM {lines}"
             return view_of(f"{WITH_DATES} FROM ({rows})", records)

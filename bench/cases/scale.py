@@ -71,5 +71,5 @@ def _recent_keys(source: Postgres) -> str:
 def _memory(load: Result) -> Figure:
     # No figure means less than the benchmark's own few dozen MiB.
     mib = (load.peak_rss_bytes or 0) / 2**20
-    value = f"{mib:,.0f} MiB" if mib else "too small to measure"
+    value = f"{mib:,.0f} MiB" if mib else "tiny"
     return Figure(f"{load.contestant}: peak memory", value, at_most(mib, MOST_MEMORY_MIB, " MiB"))

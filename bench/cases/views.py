@@ -124,7 +124,7 @@ class View:
         return measurement
 
     def recompute(self) -> Measurement:
-        output_of(duckdb_shell(self._store.path, "-c", "UPDATE view_states SET inputs = ''"))
+        output_of(duckdb_shell(self._store.path, "-c", "UPDATE row_states SET inputs = ''"))
         return self.follow(min(RECENT_ORDERS, self._orders))
 
     def bare_join(self) -> Measurement:

@@ -57,7 +57,7 @@ def run(testbed: Testbed) -> list[Entry]:
         entries = race("single rows", single_rows, SINGLE_ROW_RATIO) + race("one bulk update", _update_in_bulk, None)
         for spile in subscriptions:
             spile.check()
-    return entries
+    return [*entries, testbed.version()]
 
 
 def _judged(kind: str, results: list[Result], at_least: float | None) -> list[Entry]:
