@@ -81,6 +81,9 @@ add_executable(capturer_probe tests/tools/capturer_probe.cpp)
 set_target_properties(capturer_probe PROPERTIES BUILD_RPATH ${CMAKE_PREFIX_PATH}/lib)
 target_link_libraries(capturer_probe PRIVATE source)
 
+add_library(soak_traps MODULE tests/soak/traps.cpp)
+target_link_libraries(soak_traps PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
+
 # tests/fuzz/NAME.cpp, over one layer; its seeds are in tests/fuzz/NAME/.
 function(fuzzer name layer)
   add_executable(${name} tests/fuzz/${name}.cpp)

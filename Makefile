@@ -5,12 +5,14 @@ TEST_ENV := $(CURDIR)/.env/test
 FUZZ_ENV := $(CURDIR)/.env/fuzz
 FUZZERS ?= $(basename $(notdir $(wildcard tests/fuzz/*.cpp)))
 FUZZ_SECONDS ?= 600
+FAULTS ?= 1000
+SEED ?= 1
 WITH_BUILD := PATH="$(BUILD_ENV)/bin:$$PATH" CCACHE_BASEDIR="$(CURDIR)"
 WITH_TEST := PATH="$(TEST_ENV)/bin:$$PATH"
 CONFIGURE := $(WITH_BUILD) cmake -S . -G Ninja -DCMAKE_PREFIX_PATH="$(BUILD_ENV)" -DCMAKE_LINKER_TYPE=MOLD \
   -DCMAKE_CXX_COMPILER=x86_64-conda-linux-gnu-g++ -DCMAKE_CXX_COMPILER_LAUNCHER=ccache
 
-.PHONY: all demo test lint format bench engines spark fuzz tsan clean
+.PHONY: all demo test lint format bench soak engines spark fuzz tsan clean
 
 all: build/build.ninja
 	@$(WITH_BUILD) cmake --build build --parallel $$(nproc)
@@ -35,6 +37,9 @@ format: .env/test/.made
 
 bench: all .env/test/.made .env/mysql/.made .env/peers/.made
 	$(WITH_TEST) python -m bench $(CASES)
+
+soak: all .env/test/.made .env/mysql/.made
+	$(WITH_TEST) python -m tests.soak --faults $(FAULTS) --seed $(SEED)
 
 engines: .env/test/.made
 	$(WITH_TEST) python -m pytest -q tests/engines/triggers.py

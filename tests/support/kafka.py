@@ -3,6 +3,7 @@
 import ctypes
 import json
 import sys
+import time
 from pathlib import Path
 from typing import Any, Self
 
@@ -40,6 +41,12 @@ class KafkaCluster(AppendedDatabase):
     def control(self, function: str, *arguments: Any) -> None:
         """Calls rd_kafka_mock_`function`."""
         getattr(_library, f"rd_kafka_mock_{function}")(self._cluster, *arguments)
+
+    def crash(self) -> None:
+        """Takes the broker down for a moment."""
+        self.control("broker_set_down", 1)
+        time.sleep(0.3)
+        self.control("broker_set_up", 1)
 
     def fail_next(self, request: int, error: int) -> None:
         self.control("push_request_errors_array", request, ctypes.c_size_t(1), ctypes.byref(ctypes.c_int(error)))

@@ -31,7 +31,7 @@ class MinioServer:
         self._process: subprocess.Popen[bytes] | None = None
         try:
             # Another process can take the port between our look and the server's bind.
-            if not any(self._start() for _ in range(START_ATTEMPTS)):
+            if not any(self._start(free_port()) for _ in range(START_ATTEMPTS)):
                 raise RuntimeError(f"MinIO did not start:\n{(self._directory / 'server.log').read_text()}")
         except BaseException:
             self.__exit__()
@@ -44,8 +44,15 @@ class MinioServer:
             self._process.wait(TIMEOUT_SECONDS)
         shutil.rmtree(self._directory, ignore_errors=True)
 
-    def _start(self) -> bool:
-        self.port = free_port()
+    def crash(self) -> None:
+        """Kills the server, and starts it again on the same port."""
+        assert self._process
+        self._process.kill()
+        self._process.wait(TIMEOUT_SECONDS)
+        assert self._start(self.port), (self._directory / "server.log").read_text()
+
+    def _start(self, port: int) -> bool:
+        self.port = port
         self.endpoint = f"http://127.0.0.1:{self.port}"
         environment = {
             "HOME": str(self._directory),

@@ -31,7 +31,7 @@ class MysqlServer:
         try:
             self._launch("--initialize-insecure").wait(TIMEOUT_SECONDS)
             # Another process can take the port between our look and the server's bind.
-            if not any(self._start() for _ in range(START_ATTEMPTS)):
+            if not any(self._start(free_port()) for _ in range(START_ATTEMPTS)):
                 raise RuntimeError(f"MySQL did not start:\n{(self._directory / 'server.log').read_text()}")
         except BaseException:
             self.__exit__()
@@ -45,6 +45,12 @@ class MysqlServer:
     def connection_string(self, database: str, login: str = "UID=root") -> str:
         return f"DRIVER={DRIVER};SERVER=127.0.0.1;PORT={self.port};DATABASE={database};SSLMODE=DISABLED;{login}"
 
+    def crash(self) -> None:
+        """Kills the server, and starts it again on the same port."""
+        self._stop()
+        (self._directory / "server.log").unlink()
+        assert self._start(self.port), (self._directory / "server.log").read_text()
+
     def _launch(self, *options: str) -> subprocess.Popen[bytes]:
         # The server runs as root only if told to; for other users the option does nothing.
         command = [str(ENVIRONMENT / "bin" / "mysqld"), "--no-defaults", "--user=root", "--mysqlx=off"]
@@ -54,9 +60,9 @@ class MysqlServer:
             self._process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         return self._process
 
-    def _start(self) -> bool:
+    def _start(self, port: int) -> bool:
         """Starts the server and waits until it accepts connections; false if it gave up instead."""
-        self.port = free_port()
+        self.port = port
         process = self._launch("--bind-address=127.0.0.1", f"--port={self.port}", f"--socket={self._directory / 's'}")
         deadline = time.monotonic() + TIMEOUT_SECONDS
         while process.poll() is None and time.monotonic() < deadline:

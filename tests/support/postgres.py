@@ -106,11 +106,15 @@ class PostgresServer:
             connection.execute(sql.SQL("CREATE DATABASE {}").format(sql.Identifier(name)))
         return self.url(name)
 
-    def restart(self) -> None:
-        """Shuts down cleanly, which ends every connection, and starts again on the same port."""
-        self._stop(signal.SIGINT)
+    def restart(self, shutdown: signal.Signals = signal.SIGINT) -> None:
+        """Shuts down, by default cleanly, which ends every connection, and starts again on the same port."""
+        self._stop(shutdown)
         if not self._start():
             raise self._start_failure()
+
+    def crash(self) -> None:
+        # After SIGQUIT, the lock file is gone and the next start recovers from the log.
+        self.restart(signal.SIGQUIT)
 
     def _initialise(self) -> None:
         options = ["--pgdata=data", f"--username={SUPERUSER}", "--encoding=UTF8", "--locale=C", "--no-sync"]

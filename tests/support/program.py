@@ -57,6 +57,7 @@ class Process:
 
     def __init__(self, popen: subprocess.Popen[str], command: str) -> None:
         self._popen = popen
+        self.pid = popen.pid
         self._command = command
         self._result: Result | None = None
 
@@ -80,8 +81,11 @@ class Process:
         """Presses Ctrl-C."""
         return self.send(signal.SIGINT)
 
-    def send(self, number: signal.Signals) -> Result:
+    def signal(self, number: int) -> None:
         self._popen.send_signal(number)
+
+    def send(self, number: int) -> Result:
+        self.signal(number)
         return self.wait()
 
     def kill(self) -> Result:
@@ -90,7 +94,7 @@ class Process:
 
     def peak_memory_bytes(self) -> int:
         """The most memory held so far; 0 once the process has ended."""
-        peak = re.search(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{self._popen.pid}/status").read_text())
+        peak = re.search(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{self.pid}/status").read_text())
         return int(peak[1]) * 1024 if peak else 0
 
 

@@ -30,9 +30,11 @@ class Reply:
 class Server:
     """On a free loopback port. Requests have an administrator's token unless they name another."""
 
-    def __init__(self, spile: Spile, *options: str, tls: ssl.SSLContext | None = None) -> None:
-        self.token = new_token(spile)
-        self.process = spile.start("serve", "--listen", "127.0.0.1:0", "--json", *options)
+    def __init__(
+        self, spile: Spile, *options: str, tls: ssl.SSLContext | None = None, token: str = "", port: int = 0
+    ) -> None:
+        self.token = token or new_token(spile)
+        self.process = spile.start("serve", "--listen", f"127.0.0.1:{port}", "--json", *options)
         started = json.loads(self.process.read_line())
         self.url, self.link = started["url"], started["console"]
         self.port = urlsplit(self.url).port or 0
