@@ -220,3 +220,15 @@ def test_server_restarted_during_a_load_loses_nothing(route):
 
     change_items(route.source)
     route.assert_catches_up("items")
+
+
+@pytest.mark.parametrize("options", [[], ["--reload", "--columns", "name"]], ids=["first", "again"])
+def test_duckdb_file_opens_after_a_kill_behind_a_load_that_caught_up(route, options):
+    create_items(route.source)
+    if options:
+        route.replicate("items")
+    with route.spile.paused("load.chunk_committed", route.command("items", *options)) as job:
+        change_items(route.source)
+        job.kill()
+    route.spile.crash("apply.committed", route.command("items", *options))
+    route.assert_equal("items", columns=["id", "name"])

@@ -70,6 +70,8 @@ class SqlTarget : public Target {
   }
   /// Tells the planner about a table that was just filled.
   virtual void analyze(const std::string& table) = 0;
+  /// Whether a table whose rows a transaction has changed may get another name in that transaction.
+  [[nodiscard]] virtual bool renames_changed_tables() const { return true; }
   /// Readies a full stage for use as the table; throws if `write.check_key` finds a key twice.
   virtual void finish_stage(const ObjectName& stage, const Write& write) = 0;
 

@@ -83,9 +83,12 @@ WriteResult SqlWriter::publish(const Write& write, const std::string& stage_id) 
   WriteResult result;
   for (const Strings& row : session_.query(R"(SELECT "row_count" FROM )" + chunks)) result.rows += to_integer(row[0]);
   session_.execute("DELETE FROM " + chunks);
-  if (write.changes) apply(layout, staged, *write.changes, true, result);
-  target_.finish_stage(stage, write);
-  if (write.before.exists && !layout.replaces_table) {
+  const bool keeps_table = write.before.exists && !layout.replaces_table;
+  const bool renames_first = !keeps_table && !target_.renames_changed_tables();
+  if (renames_first) replace_table(write, staged);
+  if (write.changes) apply(layout, renames_first ? table : staged, *write.changes, true, result);
+  target_.finish_stage(renames_first ? layout.table : stage, write);
+  if (keeps_table) {
     alter(layout);
     // The table stays, and with it its grants, indexes and views. TRUNCATE would show older snapshots an empty one.
     if (session_.execute("DELETE FROM " + table) > 0 && !write.may_overwrite) {
@@ -94,7 +97,7 @@ WriteResult SqlWriter::publish(const Write& write, const std::string& stage_id) 
     }
     copy_rows(layout, staged, table);
     discard(staged);
-  } else {
+  } else if (!renames_first) {
     replace_table(write, staged);
   }
   return {result.rows, result.rows};

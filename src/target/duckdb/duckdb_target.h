@@ -42,6 +42,9 @@ class DuckDbTarget final : public SqlTarget {
   bool delete_in_one_pass(const Layout& layout, const std::string& table, const std::string& keys,
                           WriteResult& result) override;
   void analyze(const std::string& /*table*/) override {}
+  /// DuckDB would log the deletes under the new name and before the renaming. After a crash it cannot replay that, and
+  /// no longer opens the file.
+  [[nodiscard]] bool renames_changed_tables() const override { return false; }
   void finish_stage(const ObjectName& stage, const Write& write) override;
 
   /// A condition on DuckDB's catalog functions.
