@@ -137,6 +137,14 @@ def spile(tmp_path: Path) -> Iterator[Spile]:
 
 
 @pytest.fixture
+def capped(spile: Spile) -> None:
+    """A command that reserves more than 1 GiB fails, as does any that takes more than a minute."""
+    # A sanitizer reserves terabytes.
+    if b"san_init" not in BINARY.read_bytes():
+        spile.max_memory_bytes = 1 << 30
+
+
+@pytest.fixture
 def route(spile: Spile, source: Source, target: Database, capture: str | None) -> Route:
     return Route(spile, source, target, capture)
 

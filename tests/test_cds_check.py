@@ -26,6 +26,7 @@ INVALID = {
     "long_sum": (VIEW + "{ a" + " + a" * 50_000 + " as b }", "1", "200 levels"),
     "sums_in_sums": (VIEW + "{ " + "(a + " * 20 + "a" + (" + a" * 100 + ")") * 20 + " as b }", "1", "200 levels"),
     "deep_annotation": ("@A: " + "[" * 50_000, "1", "200 levels"),
+    "long_name": (VIEW + "{ " + "a" * 121 + " }", "1", "120 characters"),
     "too_long": (VIEW + "{ a }" + " " * 2**20, "1:1", "1,048,576 bytes"),
 }
 
@@ -49,6 +50,7 @@ def test_byte_order_mark_line_ends_and_letter_case_do_not_matter(check):
     assert "1 file, no mistakes" in check({"windows": text}).assert_done().stdout
 
 
+@pytest.mark.usefixtures("capped")
 def test_each_failing_file_gets_one_line_that_says_where_and_why(check):
     result = check({"good": VIEW + "{ a }", **{name: text for name, (text, _, _) in INVALID.items()}})
 

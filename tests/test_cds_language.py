@@ -348,6 +348,7 @@ def test_a_view_that_cannot_be_resolved_is_refused(views, query, words):
     views.attempt("Top").assert_failed("wrong.ddls.asddls:1:", words)
 
 
+@pytest.mark.usefixtures("capped")
 def test_a_view_that_outgrows_a_limit_is_refused(views):
     views.define(entity("Deep0", "from head { key id }"), entity("Wide0", "from head { key id }"))
     views.define(*(entity(f"Deep{n + 1}", f"from Deep{n} {{ key id }}") for n in range(100)))

@@ -116,6 +116,7 @@ def test_dates_times_and_booleans_are_compared_as_such(route):
     ],
     ids=lambda condition: condition[:32],
 )
+@pytest.mark.usefixtures("capped")
 def test_condition_outside_the_grammar_is_wrong_usage(route, condition):
     create_items(route.source)
     write_mark = route.source.write_mark()

@@ -220,6 +220,7 @@ BROKEN_PAGES = {
 }
 
 
+@pytest.mark.usefixtures("capped")
 def test_a_broken_page_is_an_error_and_moves_no_token(orders: Orders) -> None:
     orders.replicate()
     before = orders.expected()

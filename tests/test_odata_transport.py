@@ -132,6 +132,7 @@ def test_saps_errors_become_readable_messages(orders: Orders) -> None:
         assert len(message) < 1000 and "\x1b" not in message
 
 
+@pytest.mark.usefixtures("capped")
 def test_broken_metadata_is_a_clear_error(orders: Orders) -> None:
     for change, word in [
         (lambda body: body[:900], "XML is broken"),

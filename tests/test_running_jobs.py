@@ -72,6 +72,7 @@ def test_interrupt_ends_a_wait_for_a_lock_and_leaves_nothing_behind(route):
 
 
 @every_source
+@pytest.mark.usefixtures("capped")
 def test_rate_limit_holds_for_all_threads_together(route):
     create_items(route.source, 1000)
     route.spile.environment["SPILE_CHUNK_ROWS"] = "50"

@@ -83,6 +83,21 @@ def test_distribute_runs_at_once_and_then_at_each_interval(sql, clock, route):
     sql.wait_for_statuses("items", DONE, DONE, DONE)
 
 
+def test_a_job_takes_along_a_quiet_subscription_whose_change_its_own_drain_finds(sql, clock, route, gate):
+    subscribe(sql, "others")
+    sql.run(*(alter(name, "DISTRIBUTE INTERVAL 10") for name in ("items", "others")))
+    clock.advance(10)
+    sql.serve(SPILE_FAULT="setup.recorded:pause:2", SPILE_FAULT_FILE=str(gate))
+    sql.wait_for_statuses("others", DONE, DONE)
+    change_items(route.source)
+    clock.advance(10)
+    wait_for(gate.exists, "the second job")
+    change_items(route.source, table="others")
+    gate.unlink()
+    sql.wait_for_statuses("items", DONE, DONE, DONE)
+    route.assert_equal("others")
+
+
 def test_a_schedule_waits_for_a_server_and_survives_its_restart(sql, clock, route):
     assert "nothing is running schedules" in sql.run(alter("items", "DISTRIBUTE INTERVAL 600")).stderr
     server = sql.serve()
@@ -299,6 +314,7 @@ def test_thread_and_memory_limits_hold_a_load(sql, route):
     route.assert_equal("items")
 
 
+@pytest.mark.usefixtures("capped")
 def test_the_history_keeps_the_last_jobs(sql, clock):
     sql.run(*[alter("items", "DELTA LOAD")] * 205)
     assert len(sql.jobs("items")) == 200

@@ -110,11 +110,13 @@ def test_another_address_needs_tls_and_a_port_is_not_shared(web, spile, tmp_path
         ("GET connections/sqlite:x/objects", None, "stored connection"),
     ],
 )
+@pytest.mark.usefixtures("capped")
 def test_mistakes_are_named(web, request_line, body, words):
     reply = web.ask(request_line, body)
     assert reply.status == 400 and words in reply.body.decode()
 
 
+@pytest.mark.usefixtures("capped")
 def test_body_past_the_limit_is_refused(web):
     assert web.ask("POST sql", b" " * (9 << 20)).status == 413
 

@@ -150,6 +150,7 @@ def test_each_subscription_reads_the_queue_from_its_own_position(route):
 
 
 @contract_targets
+@pytest.mark.usefixtures("capped")
 def test_subscription_that_falls_behind_the_queue_limit_is_repaired(route):
     create_items(route.source)
     route.spile.environment["SPILE_MAX_QUEUE_RECORDS"] = "5"

@@ -4,8 +4,9 @@ import random
 
 import pytest
 
+from tests.soak.traps import Action, new_board
 from tests.support.crash_points import APPLY_POINTS, DRAIN_POINTS, LOAD_POINTS, REPAIR_POINTS, SET_UP_POINTS
-from tests.support.marks import contract_ends, contract_sources, from_postgres, to_postgres
+from tests.support.marks import contract_ends, contract_sources, ends, from_postgres, to_postgres
 from tests.support.program import DONE, FAILED
 from tests.support.samples import CHANGES_PER_ROUND, change_items, create_items, insert_item
 
@@ -232,3 +233,21 @@ def test_duckdb_file_opens_after_a_kill_behind_a_load_that_caught_up(route, opti
         job.kill()
     route.spile.crash("apply.committed", route.command("items", *options))
     route.assert_equal("items", columns=["id", "name"])
+
+
+@ends([("postgres", "postgres"), ("mysql", "mysql")])
+def test_lost_reply_to_each_commit_of_a_delta_delivers_it_once(route, tmp_path):
+    create_items(route.source, 60)
+    route.replicate("items")
+    board, environment = new_board(tmp_path / "traps")
+    trap, passage = board.traps[0], 0
+    while passage == 0 or trap.victim:
+        passage += 1
+        change_items(route.source, 2 * passage)
+        trap.set(Action.LOSE_REPLY, route.source.server.port, passage, only_commits=True)
+        assert route.spile.run(*route.command("items"), environment=environment).status in (DONE, FAILED)
+        has_arrived = route.target.rows("items") == route.source.rows("items")
+        change_items(route.source, 2 * passage + 1)
+        report = route.assert_catches_up("items")
+        assert (report["phase"], report["read"]) == ("delta", CHANGES_PER_ROUND * (1 if has_arrived else 2))
+    assert passage > 2, "the source and the target each commit"

@@ -151,6 +151,7 @@ def test_listing_goes_past_its_first_page(route, target):
     route.attempt("items").assert_failed("holds z")
 
 
+@pytest.mark.usefixtures("capped")
 def test_large_file_goes_up_in_parts(route, source, target):
     source.execute("CREATE TABLE items (id integer PRIMARY KEY, content blob)")
     source.insert("items", [(number, random.Random(number).randbytes(100_000)) for number in range(200)])

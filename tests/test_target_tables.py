@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 
 from tests.support.databases import CASE_INSENSITIVE_COLLATION
-from tests.support.marks import every_capture, every_target, to_postgres
+from tests.support.marks import database_targets, every_capture, every_target, to_postgres
 from tests.support.program import DONE, FAILED
 from tests.support.samples import change_items, create_items, item
 
@@ -42,7 +42,7 @@ def test_table_that_lacks_a_key_column_is_refused(route):
     assert route.source.spile_objects() == []
 
 
-@every_target
+@database_targets
 def test_table_with_rows_of_its_own_is_refused_until_a_reload_is_asked_for(route):
     create_items(route.source)
     create_items(route.target, 0)
@@ -196,7 +196,7 @@ def test_keys_that_a_conversion_would_merge_are_never_merged(route, key_type):
         result.assert_failed("word")
 
 
-@every_target
+@database_targets
 def test_swapped_values_of_a_unique_index_are_applied_or_refused_at_set_up(route):
     create_items(route.source)
     create_items(route.target, 0, name="varchar(40) UNIQUE")
@@ -209,11 +209,14 @@ def test_swapped_values_of_a_unique_index_are_applied_or_refused_at_set_up(route
     route.assert_catches_up("items")
 
 
-@pytest.mark.parametrize(("target_kind", "rule"), [("duckdb", ""), ("postgres", ""), ("postgres", "ON DELETE CASCADE")])
+@pytest.mark.parametrize(
+    ("target_kind", "rule"),
+    [("duckdb", ""), ("postgres", ""), ("postgres", "ON DELETE CASCADE"), ("mysql", "ON DELETE CASCADE")],
+)
 def test_table_that_a_foreign_key_refers_to_is_refused(route, rule):
     create_items(route.source)
     create_items(route.target, 0)
-    route.target.execute(f"CREATE TABLE remarks (item bigint REFERENCES items (id) {rule})")
+    route.target.execute(f"CREATE TABLE remarks (item bigint, FOREIGN KEY (item) REFERENCES items (id) {rule})")
     route.attempt("items").assert_failed("foreign key", "hint:")
     assert route.source.spile_objects() == []
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.marks import every_capture, every_end
+from tests.support.marks import database_ends, every_capture, every_end
 from tests.support.program import DONE, FAILED, WRONG_USAGE
 from tests.support.samples import change_items, constant_writes, create_items, insert_item
 
@@ -77,7 +77,7 @@ def test_changes_not_yet_applied_are_pending_and_no_differences(route):
     route.assert_catches_up("items")
 
 
-@every_end
+@database_ends
 @pytest.mark.usefixtures("replicated")
 def test_constant_writes_raise_no_false_alarm_and_hide_no_difference(route):
     with constant_writes(route.source):

@@ -63,14 +63,14 @@ class Round {
         turns_, [&](const Turn& turn) { return may_run(turn) && turn.memory.mark && turn.memory.had_changes; });
     const std::optional<double> looked_at = all_due ? std::nullopt : watch_.look(now_);
     const auto has_work = [&](const Turn& turn) {
-      return may_run(turn) && (!looked_at || needs_review(turn) ||
+      return may_run(turn) && (needs_review(turn) ||
                                !watch_.is_quiet(turn.subscription, turn.memory.mark.value_or(SourceWatch::Mark())));
     };
     // The job drains again, and may find a header for a table that is quiet now along with another table's items.
-    const bool all_work = !turns_[0].subscription.schedule.flow.empty() && std::ranges::any_of(turns_, has_work);
+    const bool all_work = !looked_at || std::ranges::any_of(turns_, has_work);
     for (Turn& turn : turns_) {
       if (!may_run(turn)) continue;
-      if (all_work || !looked_at || has_work(turn)) {
+      if (all_work) {
         working.push_back(&turn);
       } else {
         turn.memory.had_changes = false;
@@ -149,7 +149,8 @@ class Round {
     const bool will_pass = error.kind() == ErrorKind::passing || error.kind() == ErrorKind::locked;
     const double pause =
         will_pass ? std::min(std::ldexp(1.0, std::min(memory.failures++, 10)), review_seconds) : review_seconds;
-    memory.retry_at = schedule_time() + pause;
+    if (!failed_at_) failed_at_ = schedule_time();
+    memory.retry_at = *failed_at_ + pause;
     memory.is_held = error.hint().contains(not_repeated);
     scheduler_.catalog().amend<Subscription>(turn.subscription.id, [&](Subscription& each) {
       each.last_error = error.what();
@@ -188,6 +189,7 @@ class Round {
   SourceWatch& watch_;
   std::vector<Turn> turns_;
   double now_;
+  std::optional<double> failed_at_;  ///< One time for all, so that they are tried again as one job.
 };
 
 class Scheduler {

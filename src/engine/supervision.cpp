@@ -70,11 +70,15 @@ class Supervisor {
   }
 
   void record(const std::vector<ObjectOutcome>& outcomes) {
+    // A scheduled job takes quiet subscriptions along with those that have changes.
+    const bool skips_idle =
+        skips_idle_ || (trigger_ == Trigger::schedule &&
+                        std::ranges::any_of(outcomes, [](const ObjectOutcome& each) { return each.job.read > 0; }));
     run_.catalog().together([&] {
       for (JobEntry entry : entries_) {
         const auto outcome = std::ranges::find(outcomes, entry.subscription_name, &ObjectOutcome::subscription);
         if (outcome == outcomes.end()) continue;
-        if (skips_idle_ && !outcome->error && outcome->job.phase == "delta" && outcome->job.read == 0) continue;
+        if (skips_idle && !outcome->error && outcome->job.phase == "delta" && outcome->job.read == 0) continue;
         if (!outcome->error) entry.phase = outcome->job.phase;
         entry.read = outcome->job.read;
         entry.applied = outcome->job.applied;

@@ -25,11 +25,14 @@ class Action(IntEnum):
 class Trap(ctypes.Structure):
     _fields_ = [(name, ctypes.c_int64) for name in ("countdown", "action", "port", "only_commits", "victim")]
 
+    def set(self, action: Action, port: int, passage: int, only_commits: bool = False) -> None:
+        self.action, self.port, self.only_commits = action, port, only_commits
+        self.victim, self.countdown = 0, passage
+
     @contextmanager
     def sprung(self, action: Action, port: int, passage: int, only_commits: bool = False) -> Iterator[int]:
         """Yields the id of the process that met the trap, or 0 if none came by in time."""
-        self.action, self.port, self.only_commits = action, port, only_commits
-        self.victim, self.countdown = 0, passage
+        self.set(action, port, passage, only_commits)
         deadline = time.monotonic() + PATIENCE_SECONDS
         while not self.victim and time.monotonic() < deadline:
             time.sleep(0.01)

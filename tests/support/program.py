@@ -104,6 +104,7 @@ class Spile:
     def __init__(self, workspace: Path, processes: list[Process]) -> None:
         self.workspace = workspace
         self.environment = {"SPILE_LOCK_WAIT_SECONDS": "20"}
+        self.max_memory_bytes: int | None = None
         self._processes = processes
 
     def with_workspace(self, name: str) -> "Spile":
@@ -126,6 +127,8 @@ class Spile:
             errors="replace",
             preexec_fn=None if max_file_bytes is None else partial(_limit_file_size, max_file_bytes),
         )
+        if self.max_memory_bytes:
+            resource.prlimit(popen.pid, resource.RLIMIT_DATA, (self.max_memory_bytes, self.max_memory_bytes))
         self._processes.append(Process(popen, " ".join(words)))
         return self._processes[-1]
 
