@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.databases import PASSWORD
 from tests.support.marks import ODBC_KINDS, every_capture, from_mysql, to_mysql
+from tests.support.odbc_databases import MysqlConnection
 from tests.support.probe import probe
 from tests.support.program import WRONG_USAGE
 from tests.support.samples import change_items, create_items, insert_item, numbers
@@ -177,6 +178,18 @@ def test_install_behind_a_long_transaction_lets_writers_pass_and_can_be_cancelle
     route.assert_equal("items")
 
 
+@from_mysql
+@pytest.mark.parametrize("ending", ["wait", "interrupt"])
+def test_capture_install_that_fails_leaves_nothing(route, ending):
+    create_items(route.source)
+    route.spile.environment["SPILE_LOCK_WAIT_SECONDS"] = "1"
+    with route.source.transaction(insert_item(500)):
+        job = route.spile.start("capture", "install", route.source.url, "items")
+        route.source.wait_for_blocked_statement()
+        getattr(job, ending)().assert_failed()
+    assert route.source.spile_objects() == []
+
+
 @to_mysql
 def test_statement_that_waits_is_interrupted(route):
     create_items(route.source)
@@ -251,6 +264,18 @@ def test_script_grants_installs_and_removes(source, source_kind):
     source.execute(*(script.removeprefix("DELIMITER //").split("//")[:-1] if mysql else [script]))
     assert "CREATE TRIGGER" in script
     assert source.spile_objects() == []
+
+
+@from_mysql
+def test_writer_without_rights_on_the_log_is_captured(route, source):
+    create_items(source)
+    route.replicate("items")
+    user = f"{source.name}_writer"
+    source.execute(f"CREATE USER {user}", f"GRANT INSERT ON items TO {user}")
+    login = {"host": "127.0.0.1", "port": source.server.port, "user": user, "database": source.name}
+    with MysqlConnection(**login, autocommit=True, ssl_disabled=True) as connection:
+        connection.execute("INSERT INTO items (id) VALUES (500)")
+    assert route.assert_catches_up("items")["read"] == 1
 
 
 @from_mysql

@@ -67,6 +67,29 @@ std::vector<ObjectName> tables_to_read(Source& source, const std::vector<Capture
   return {std::from_range, tables};
 }
 
+/// Where DDL commits by itself, an install that fails has made a part of the capture.
+void install_or_undo(SourceLink& link, const std::string& connection, const Home& home, const CaptureSpec& capture) {
+  Capturer& capturer = link.source().capturer();
+  const bool is_new = !std::ranges::contains(capturer.installed(home), capture.name, &InstalledCapture::name);
+  try {
+    capturer.install(home, unclaimed_marker(link), capture);
+  } catch (const Error&) {
+    if (!is_new) throw;
+    const bool home_is_used = !link.id().empty();
+    link.disconnect();
+    best_effort([&] {
+      Context context = link.run().context();
+      context.cancellation = {};
+      Run uncancelled(link.run().engine(), std::move(context));
+      SourceLink again(uncancelled, connection);
+      Capturer& undoing = again.source().capturer();
+      undoing.remove(home, capture.name);
+      if (!home_is_used && undoing.installed(home).empty()) undoing.remove_home(home);
+    });
+    throw;
+  }
+}
+
 }  // namespace
 
 CaptureScript capture_script(Run& run, const ReplicateRequest& request, std::string user) {
@@ -115,7 +138,7 @@ Installed install_captures(Run& run, const ReplicateRequest& request) {
         catalog.update<Queue>(capture.name, [](Queue& queue) { queue.removed = false; });
       } else {
         capturer.check_rights(capture.table);
-        capturer.install(home, unclaimed_marker(link), capture);
+        install_or_undo(link, request.source, home, capture);
       }
     }
     // With this command's connection, which may have more rights than that of the subscriptions.
