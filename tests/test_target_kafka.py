@@ -38,6 +38,21 @@ def test_records_are_debeziums_with_a_tombstone_after_each_delete(route):
     assert tombstone is None
 
 
+def test_topic_that_differs_from_another_only_in_a_dot_is_refused(route):
+    create_items(route.source)
+    route.replicate("items", "--table", "sales_items")
+    route.attempt("items", "--table", "sales.items").assert_failed("sales_items", "--table")
+    assert route.target.tables() == ["sales_items"]
+
+
+@pytest.mark.usefixtures("capped")
+def test_names_that_are_too_long_for_a_topic_get_topics_of_their_own(route):
+    create_items(route.source)
+    for ending in "ab":
+        route.replicate("items", "--table", f"{'s' * 128}.{'t' * 127}{ending}", "--name", ending)
+    assert [(len(topic), len(route.target.messages(topic))) for topic in route.target.tables()] == [(249, 20)] * 2
+
+
 def test_topic_prefix_is_on_every_topic(route):
     create_items(route.source)
     route.target.url += "?topic.prefix=erp."
@@ -129,6 +144,7 @@ def test_connection_lost_in_a_transaction_repeats_nothing(route, request_kind):
     assert len(route.target.messages("items")) == 20
 
 
+@pytest.mark.usefixtures("capped")
 def test_row_that_is_too_large_fails_its_table_alone(route):
     create_items(route.source, name="text")
     create_items(route.source, table="others")

@@ -21,6 +21,21 @@ std::optional<std::string_view> bytes_at(const void* data, std::size_t size) {
   return std::string_view(static_cast<const char*>(data), size);
 }
 
+/// Brokers take a dot and an underscore for the same sign when they compare the names of topics.
+void refuse_twin(Client& client, const std::string& action, const std::string& topic) {
+  const rd_kafka_metadata_t* answer = nullptr;
+  const rd_kafka_resp_err_t code = rd_kafka_metadata(client.handle(), 1, nullptr, &answer, request_timeout_ms);
+  const Owned<const rd_kafka_metadata_t, rd_kafka_metadata_destroy> all(answer);
+  if (!all) throw client.error(action, code);
+  const auto unified = [](char sign) { return sign == '.' ? '_' : sign; };
+  for (const rd_kafka_metadata_topic_t& other : std::span(all->topics, static_cast<std::size_t>(all->topic_cnt))) {
+    if (other.topic == topic || !std::ranges::equal(topic, std::string_view(other.topic), {}, unified, unified))
+      continue;
+    throw Error(fmt("cannot {}: Kafka does not tell it from {}, as they differ only in . and _", action, other.topic),
+                "choose another name with --table, or another topic.prefix");
+  }
+}
+
 }  // namespace
 
 Cluster::Cluster(const Address& address, const Cancellation& cancellation)
@@ -106,6 +121,7 @@ void Cluster::create_topic(const std::string& topic, std::int64_t partitions) {
   const Metadata metadata = describe(client_, topic);
   if (metadata->topics->partition_cnt > 0) return;
   const std::string action = "create the topic " + topic;
+  refuse_twin(client_, action, topic);
   std::array<char, 256> why{};
   const Owned<rd_kafka_NewTopic_t, rd_kafka_NewTopic_destroy> wanted(
       rd_kafka_NewTopic_new(topic.c_str(), static_cast<int>(partitions), static_cast<int>(address_.replication_factor),

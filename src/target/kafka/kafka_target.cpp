@@ -104,13 +104,17 @@ class KafkaTarget final : public AppendTarget {
   };
 
   [[nodiscard]] std::string topic_of(const ObjectName& table) const {
-    return address_.topic_prefix + safe_table_name(table);
+    constexpr std::size_t max_length = 249;
+    constexpr std::size_t hash_digits = 16;
+    const std::string name = address_.topic_prefix + safe_table_name(table);
+    if (name.size() <= max_length) return name;
+    return fmt("{}-{}", name.substr(0, max_length - hash_digits - 1), digest(name, hash_digits));
   }
 
   /// A run that was killed leaves its transaction open until it times out, or until the topic has a new writer.
   std::function<void()> unstall(const std::string& topic) {
     return [this, topic] {
-      if (on_wait_) on_wait_(fmt("an open transaction holds up the topic {} or its position", topic));
+      if (on_wait_) on_wait_(fmt("waiting: an open transaction holds up the topic {} or its position", topic));
       const kafka::Producer successor(address_, topic, cancellation_);
     };
   }
