@@ -214,6 +214,15 @@ def test_many_deltas_are_compacted_checkpointed_and_vacuumed_whatever_step_is_ki
 
 
 @pytest.mark.usefixtures("loaded")
+def test_upkeep_that_fails_is_reported_and_fails_no_job(route):
+    set_properties(route.target, checkpointInterval="1")
+    change_items(route.source)
+    result = route.spile.run_with_fault("delta.vacuumed:fail", route.command("items")).assert_done()
+    assert "the checkpoint of the Delta table items failed" in result.stderr
+    route.assert_equal("items")
+
+
+@pytest.mark.usefixtures("loaded")
 def test_earlier_versions_stay_readable_by_default(route, target):
     first = target.rows("items")
     for number in range(1, 12):

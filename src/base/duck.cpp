@@ -84,7 +84,8 @@ Attachment::Attachment(Database& database, const std::filesystem::path& path, co
         file.name = name;
       }
     } catch (const Error& error) {
-      if (error.kind() == ErrorKind::locked && on_wait && !std::exchange(waited, true)) on_wait(error.what());
+      if (error.kind() == ErrorKind::locked && on_wait && !std::exchange(waited, true))
+        on_wait(fmt("waiting: {}", error.what()));
       if (std::string_view(error.what()).contains(path_.native())) throw;
       throw error.within(path_.native());
     }

@@ -120,7 +120,7 @@ Endpoint Run::target_endpoint(const Subscription& subscription) const {
 
 std::unique_ptr<Target> Run::open_target(const Endpoint& endpoint) {
   return spile::open_target(endpoint, database(), cancellation(),
-                            [&](const std::string& why) { context_.notify("waiting: " + why); });
+                            [&](const std::string& message) { context_.notify(message); });
 }
 
 std::string table_lock(const std::string& target_location, const ObjectName& table) {

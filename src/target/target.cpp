@@ -14,8 +14,8 @@ Columns Layout::key_columns() const { return Table{.name = table, .columns = col
 
 std::unique_ptr<Target> open_target(const Endpoint& endpoint, duck::Database& database,
                                     const Cancellation& cancellation,
-                                    const std::function<void(const std::string&)>& on_wait) {
-  if (endpoint.system == Endpoint::System::delta) return open_delta_target(endpoint, database, cancellation);
+                                    const std::function<void(const std::string&)>& notify) {
+  if (endpoint.system == Endpoint::System::delta) return open_delta_target(endpoint, database, cancellation, notify);
   if (endpoint.system == Endpoint::System::postgres)
     return std::make_unique<PostgresTarget>(std::make_unique<Postgres>(endpoint, cancellation), database, cancellation);
   if (endpoint.system == Endpoint::System::odbc) {
@@ -26,14 +26,14 @@ std::unique_ptr<Target> open_target(const Endpoint& endpoint, duck::Database& da
   }
   if (endpoint.system == Endpoint::System::stream) return open_outbox(database, cancellation);
   if (endpoint.system == Endpoint::System::files) return open_file_target(endpoint, database, cancellation);
-  if (endpoint.system == Endpoint::System::kafka) return open_kafka_target(endpoint, database, cancellation, on_wait);
+  if (endpoint.system == Endpoint::System::kafka) return open_kafka_target(endpoint, database, cancellation, notify);
   if (endpoint.system != Endpoint::System::duckdb) {
     throw usage_error(fmt("{} cannot be a target", endpoint.location),
                       "a target is duckdb:PATH, postgresql://..., odbc:..., kafka://..., or a folder after delta:, "
                       "parquet:, csv: or jsonl:");
   }
   try {
-    return std::make_unique<DuckDbTarget>(endpoint, database, cancellation, on_wait);
+    return std::make_unique<DuckDbTarget>(endpoint, database, cancellation, notify);
   } catch (const Error& error) {
     throw error.within("cannot open the target",
                        "check that its folder exists and is writable, and that the file is DuckDB's");

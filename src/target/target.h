@@ -173,10 +173,10 @@ class Target {
   virtual void forget(const ObjectName& table, const std::string& subscription_id) = 0;
 };
 
-/// Connects, or throws. `on_wait` is told when another program holds the target.
+/// Connects, or throws. `notify` gets messages for the user, as when another program holds the target.
 std::unique_ptr<Target> open_target(const Endpoint& endpoint, duck::Database& database,
                                     const Cancellation& cancellation,
-                                    const std::function<void(const std::string&)>& on_wait = {});
+                                    const std::function<void(const std::string&)>& notify = {});
 
 /// Throws, showing the key, if two of `rows` have the same `key`, which are expressions. `names` are shown for them.
 void check_key_is_unique(duck::Connection& connection, const std::string& rows, const Strings& key,

@@ -110,9 +110,9 @@ class TableWrite {
     crash_point("delta.committed");
   }
 
-  void tidy() {
+  void tidy(const Notify& notify) {
     if (write_.stage) best_effort([&] { Stage(site_, *write_.stage).drop(snapshot_); });
-    keep_up(site_, snapshot_, columns_, write_.layout.key);
+    keep_up(site_, snapshot_, columns_, write_.layout.key, notify);
   }
 
  private:
@@ -180,7 +180,8 @@ class TableWrite {
 
 class DeltaWriter final : public Writer {
  public:
-  explicit DeltaWriter(std::function<Site(const ObjectName&)> site_of) : site_of_(std::move(site_of)) {}
+  explicit DeltaWriter(std::function<Site(const ObjectName&)> site_of, Notify notify)
+      : site_of_(std::move(site_of)), notify_(std::move(notify)) {}
 
   WriteResult write(const Write& write) override { return tables_.emplace_back(site_of_, write).prepare(); }
 
@@ -188,18 +189,22 @@ class DeltaWriter final : public Writer {
   /// as short a time as can be.
   void commit() override {
     for (TableWrite& table : tables_) table.commit();
-    for (TableWrite& table : tables_) table.tidy();
+    for (TableWrite& table : tables_) table.tidy(notify_);
   }
 
  private:
   std::function<Site(const ObjectName&)> site_of_;
+  Notify notify_;
   std::list<TableWrite> tables_;
 };
 
 class DeltaTarget final : public Target {
  public:
-  DeltaTarget(Endpoint endpoint, duck::Database& database, Cancellation cancellation)
-      : endpoint_(std::move(endpoint)), database_(database), cancellation_(std::move(cancellation)) {}
+  DeltaTarget(Endpoint endpoint, duck::Database& database, Cancellation cancellation, Notify notify)
+      : endpoint_(std::move(endpoint)),
+        database_(database),
+        cancellation_(std::move(cancellation)),
+        notify_(std::move(notify)) {}
 
   ObjectName resolve(const ObjectName& name) override { return name; }
 
@@ -254,7 +259,7 @@ class DeltaTarget final : public Target {
 
   std::unique_ptr<Writer> begin() override {
     return std::make_unique<DeltaWriter>(
-        [this](const ObjectName& table) { return Site(endpoint_, database_, cancellation_, table); });
+        [this](const ObjectName& table) { return Site(endpoint_, database_, cancellation_, table); }, notify_);
   }
 
   void read(const ObjectName& table, const Columns& columns,
@@ -285,6 +290,7 @@ class DeltaTarget final : public Target {
   Endpoint endpoint_;
   duck::Database& database_;
   Cancellation cancellation_;
+  Notify notify_;
   std::unique_ptr<Site> site_;
 };
 
@@ -294,8 +300,9 @@ class DeltaTarget final : public Target {
 namespace spile {
 
 std::unique_ptr<Target> open_delta_target(const Endpoint& endpoint, duck::Database& database,
-                                          const Cancellation& cancellation) {
-  return std::make_unique<delta::DeltaTarget>(endpoint, database, cancellation);
+                                          const Cancellation& cancellation,
+                                          const std::function<void(const std::string&)>& notify) {
+  return std::make_unique<delta::DeltaTarget>(endpoint, database, cancellation, notify);
 }
 
 }  // namespace spile

@@ -70,12 +70,27 @@ void vacuum(Site& site, const Snapshot& snapshot, std::int64_t expired_ms) {
   }
 }
 
-void write_checkpoint_and_clean(Site& site, const Snapshot& snapshot) {
+/// Returns whether `work` has succeeded.
+bool try_step(const Site& site, const Notify& notify, std::string_view step, const std::function<void()>& work) {
+  return best_effort([&] {
+    try {
+      work();
+    } catch (const std::exception& error) {
+      if (notify && !site.cancellation.requested()) {
+        notify(fmt("the {} of the Delta table {} failed, and is tried again after a later commit: {}", step,
+                   site.table.display(), error.what()));
+      }
+      throw;
+    }
+  });
+}
+
+void write_checkpoint_and_clean(Site& site, const Snapshot& snapshot, const Notify& notify) {
   const auto interval = parse_integer(snapshot.property("delta.checkpointInterval"));
   if (snapshot.version - snapshot.checkpoint_version < interval.value_or(default_checkpoint_interval)) return;
   const std::int64_t expired_ms = expiry_ms(snapshot, "delta.deletedFileRetentionDuration", 7);
   // A tombstone stays until its file is gone.
-  const bool is_clean = best_effort([&] { vacuum(site, snapshot, expired_ms); });
+  const bool is_clean = try_step(site, notify, "vacuum", [&] { vacuum(site, snapshot, expired_ms); });
   crash_point("delta.vacuumed");
   write_checkpoint(site, snapshot, is_clean ? expired_ms : 0);
   if (lower(snapshot.property("delta.enableExpiredLogCleanup")) != "false")
@@ -84,9 +99,10 @@ void write_checkpoint_and_clean(Site& site, const Snapshot& snapshot) {
 
 }  // namespace
 
-void keep_up(Site& site, Snapshot& snapshot, const Columns& columns, const Strings& key) noexcept {
-  best_effort([&] { compact(site, snapshot, columns, key); });
-  best_effort([&] { write_checkpoint_and_clean(site, snapshot); });
+void keep_up(Site& site, Snapshot& snapshot, const Columns& columns, const Strings& key,
+             const Notify& notify) noexcept {
+  try_step(site, notify, "compaction", [&] { compact(site, snapshot, columns, key); });
+  try_step(site, notify, "checkpoint", [&] { write_checkpoint_and_clean(site, snapshot, notify); });
 }
 
 bool is_spiles_file(const std::string& name) { return !Stage::id_of(name).empty() || is_draft(name); }
