@@ -4,11 +4,12 @@ import random
 
 import pytest
 
-from tests.soak.traps import Action, new_board
+from tests.soak.traps import FILES, Action, new_board
 from tests.support.crash_points import APPLY_POINTS, DRAIN_POINTS, LOAD_POINTS, REPAIR_POINTS, SET_UP_POINTS
 from tests.support.marks import contract_ends, contract_sources, ends, from_postgres, to_postgres
 from tests.support.program import DONE, FAILED
 from tests.support.samples import CHANGES_PER_ROUND, change_items, create_items, insert_item
+from tests.support.shell import Shell
 
 DUCKDB_HEADER_BYTES = 12 * 1024
 DUCKDB_BLOCK_BYTES = 256 * 1024
@@ -251,3 +252,17 @@ def test_lost_reply_to_each_commit_of_a_delta_delivers_it_once(route, tmp_path):
         report = route.assert_catches_up("items")
         assert (report["phase"], report["read"]) == ("delta", CHANGES_PER_ROUND * (1 if has_arrived else 2))
     assert passage > 2, "the source and the target each commit"
+
+
+def test_commit_that_met_a_full_disk_leaves_no_text_in_later_rows(spile, tmp_path):
+    board, environment = new_board(tmp_path / "traps")
+    spile.environment |= environment
+    shell = Shell(spile)
+    # The temporary table keeps the file open, as other jobs would.
+    shell.enter("CREATE TEMP TABLE held (n int); CREATE TABLE notes AS SELECT 'first' AS note;")
+    board.traps[0].set(Action.FILL_DISK, FILES, 2)
+    assert "No space" in shell.enter("INSERT INTO notes VALUES ('lost');")
+    board.traps[0].victim = 0
+    assert "start anew" in shell.enter("INSERT INTO notes VALUES ('refused');")
+    shell.leave()
+    assert spile.sql("INSERT INTO notes VALUES ('second'); FROM notes") == [{"note": "first"}, {"note": "second"}]

@@ -97,11 +97,13 @@ Attachment::Attachment(Database& database, const std::filesystem::path& path, co
 Attachment::~Attachment() {
   best_effort([&] {
     const std::scoped_lock lock(database_.mutex_);
-    if (--database_.files_[path_].users == 0) Connection(database_).execute("DETACH " + quote_name(name_));
+    if (--database_.files_[path_].users == 0)
+      duckdb_query(Connection(database_).handle(), ("DETACH " + quote_name(name_)).c_str(), nullptr);
   });
 }
 
-Connection::Connection(Database& database, Cancellation cancellation) : cancellation_(std::move(cancellation)) {
+Connection::Connection(Database& database, Cancellation cancellation)
+    : database_(database), cancellation_(std::move(cancellation)) {
   if (duckdb_connect(database.handle(), connection_.out()) == DuckDBError) throw Error("cannot connect to DuckDB");
 }
 
@@ -115,6 +117,10 @@ Result Connection::run(const std::string& sql) {
 
 Result Connection::run(const Statement& statement, bool streaming) {
   cancellation_.check();
+  if (database_.is_spoiled_) {
+    throw Error("a commit to a DuckDB file has failed, so DuckDB must start anew",
+                "end any open `spile sql` session, and run the command again", ErrorKind::passing);
+  }
   Handle<duckdb_pending_result, duckdb_destroy_pending> pending;
   const auto start = streaming ? duckdb_pending_prepared_streaming : duckdb_pending_prepared;
   if (start(statement.get(), pending.out()) == DuckDBError) throw_error(duckdb_pending_error(pending.get()));
@@ -126,21 +132,22 @@ Result Connection::run(const Statement& statement, bool streaming) {
     if (cancellation_.requested()) duckdb_interrupt(handle());
     const duckdb_pending_state state = duckdb_pending_execute_task(pending.get());
     if (state == DUCKDB_PENDING_RESULT_READY) break;
-    if (state == DUCKDB_PENDING_ERROR) {
-      cancellation_.check();
-      throw_error(duckdb_pending_error(pending.get()));
-    }
+    if (state == DUCKDB_PENDING_ERROR) fail(duckdb_pending_error(pending.get()));
     if (state == DUCKDB_PENDING_NO_TASKS_AVAILABLE) {
       std::this_thread::sleep_for(pause);
       pause = std::min(pause * 2, longest_pause);
     }
   }
   Result result;
-  if (duckdb_execute_pending(pending.get(), result.out()) == DuckDBError) {
-    cancellation_.check();
-    throw_error(duckdb_result_error(result.out()));
-  }
+  if (duckdb_execute_pending(pending.get(), result.out()) == DuckDBError) fail(duckdb_result_error(result.out()));
   return result;
+}
+
+void Connection::fail(const char* message) {
+  if (message != nullptr && std::string_view(message).starts_with("TransactionContext Error: Failed to commit"))
+    database_.is_spoiled_ = true;
+  cancellation_.check();
+  throw_error(message);
 }
 
 std::int64_t Connection::execute(const std::string& sql) {
@@ -158,6 +165,11 @@ Rows Connection::query(const std::string& sql) {
     }
   }
   return rows;
+}
+
+void Connection::commit() {
+  const std::scoped_lock lock(database_.committing_);
+  execute("COMMIT");
 }
 
 void Connection::rollback() noexcept { duckdb_query(handle(), "ROLLBACK", nullptr); }

@@ -2,6 +2,7 @@
 
 #include <duckdb.h>
 
+#include <atomic>
 #include <filesystem>
 #include <functional>
 #include <map>
@@ -35,6 +36,7 @@ class Database {
 
  private:
   friend class Attachment;
+  friend class Connection;
   struct File {
     std::string name;
     int users = 0;
@@ -43,6 +45,11 @@ class Database {
   Handle<duckdb_database, duckdb_close> database_;
   std::mutex mutex_;
   std::map<std::filesystem::path, File> files_;
+
+  /// Up to version 1.5.1, a commit that fails leaves its texts in memory, and the next rows of those tables get them in
+  /// front of their own. So after such a commit the instance runs nothing, not even a commit that was waiting.
+  std::atomic<bool> is_spoiled_ = false;
+  std::mutex committing_;
 };
 
 /// Keeps a database file attached, and so locked against other programs.
@@ -71,6 +78,8 @@ class Connection final : public SqlSession {
   std::int64_t execute(const std::string& sql) override;
   /// The result may have only types that a Vector can print.
   Rows query(const std::string& sql) override;
+  /// Threads that append to one table in a file must commit by this.
+  void commit() override;
   void rollback() noexcept override;
 
   /// Runs each statement of `script` in turn, and hands `consume` its result, to read with fetch(), and whether it
@@ -84,7 +93,9 @@ class Connection final : public SqlSession {
  private:
   Result run(const std::string& sql);
   Result run(const Statement& statement, bool streaming);
+  [[noreturn]] void fail(const char* message);
 
+  Database& database_;
   Handle<duckdb_connection, duckdb_disconnect> connection_;
   Cancellation cancellation_;
 };

@@ -30,7 +30,10 @@ std::int64_t insert_in_turns(duck::Database& database, RowReader& reader, int th
       has_ended = false;
       own_turn.reset();
     });
-    duck::Connection(database, own).execute(insert_sql(input.relation()));
+    duck::Connection connection(database, own);
+    Transaction transaction(connection);
+    connection.execute(insert_sql(input.relation()));
+    transaction.commit();
     return true;
   };
   run_in_parallel(threads, cancellation, [&](int, const Cancellation& own) {
