@@ -107,7 +107,7 @@ class Parser {
   }
 
   Predicate factor() {
-    if (++depth_ > max_nesting) {
+    if (depth_++ > max_nesting) {
       throw usage_error(fmt("the filter is nested more than {} deep", max_nesting), "use fewer parentheses and NOTs");
     }
     Predicate result;

@@ -1,5 +1,7 @@
 #include "frontend/http/server.h"
 
+// With the library's 5, the kernel ignores the rest of a burst of clients, who try again seconds later.
+#define CPPHTTPLIB_LISTEN_BACKLOG 256
 #include <httplib.h>
 #include <sys/stat.h>
 

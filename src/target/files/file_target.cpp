@@ -1,6 +1,7 @@
 #include "target/files/file_target.h"
 
 #include <algorithm>
+#include <array>
 
 #include "driver/folder_url.h"
 #include "target/append/value_text.h"
@@ -132,14 +133,24 @@ class FileTarget final : public AppendTarget {
                                 layout->second));
     }
     const std::string key = join(manifest.receipt.key, ", ", [](const auto& name) { return Column{name}.field(); });
-    consume(fmt(
+    const std::string rows = fmt(
         "WITH deltas AS NOT MATERIALIZED ({0}), latest AS MATERIALIZED (SELECT {1}, max({2}) AS {2} FROM deltas GROUP "
         "BY {1}) SELECT {3} FROM {4} ANTI JOIN latest USING ({1}) UNION ALL SELECT {3} FROM deltas SEMI JOIN latest "
         "USING ({2}) WHERE {5} NOT IN ('X', 'M')",
         join(deltas, " UNION ALL "), key.empty() ? field_list(columns) : key, file_change_columns()[1].field(),
         field_list(columns),
         read_sql(&Manifest::initial_file, 1, manifest.initial_files, manifest.layouts.begin()->second),
-        file_change_columns()[0].field()));
+        file_change_columns()[0].field());
+    try {
+      consume(rows);
+    } catch (const Error& error) {
+      // DuckDB has several words for it.
+      const auto is_said = [&](const char* words) { return std::string_view(error.what()).contains(words); };
+      if (std::ranges::none_of(std::array{"Parallel CSV Reader", "Maximum line size", "maximum_object_size"}, is_said))
+        throw;
+      throw Error("a line of the table's files is too long to read",
+                  "raise SPILE_MEMORY_LIMIT_MB to 32 times its size");
+    }
   }
 
  private:
