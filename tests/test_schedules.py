@@ -367,3 +367,14 @@ def test_a_job_waits_for_the_total_threads_that_its_class_inherits(sql, clock, r
     sql.wait_for_statuses("others", "QUEUED")
     gate.unlink()
     sql.wait_for_statuses("others", DONE)
+
+
+def test_first_runs_that_wait_side_by_side_get_different_names(sql, clock, route):
+    create_items(route.source, table="others")
+    loads = "'APPLICATION NAME' = '_SYS_REMOTE_REPLICATION_ABAP_INITIAL_LOAD'"
+    sql.run(workload("gentle", "'ADMISSION CONTROL QUEUE CPU THRESHOLD' = '70'", loads))
+    clock.set(cpu=70)
+    jobs = [route.start("others", "--table", table) for table in ("first", "second")]
+    wait_for(lambda: len(sql.spile.sql("FROM M_REMOTE_REPLICATION_JOBS WHERE STATUS = 'QUEUED'")) == 2, "both to wait")
+    clock.set(cpu=0)
+    assert {job.wait().assert_done().json["objects"][0]["subscription"] for job in jobs} == {"others", "others_2"}

@@ -85,6 +85,7 @@ class RequestPlanner {
       add_job(setup, std::move(subscription), [&](Job& job) { plan_job(job, objects[index]); });
     }
     check_parameters(setup);
+    setup.names = std::move(taken_names_);
     return setup;
   }
 
@@ -182,13 +183,22 @@ class RequestPlanner {
                               others[0].target_table.name, others[0].target_location),
                           "choose another --name");
       }
+      if (others.empty() && !take_name(*request_.name))
+        throw usage_error(fmt("another command is making a subscription named {}", *request_.name),
+                          "choose another --name");
       subscription.name = *request_.name;
     }
     for (int number = 1; subscription.name.empty(); ++number) {
       const std::string name = number == 1 ? object.name : fmt("{}_{}", object.name, number);
-      if (named(name).empty() && taken_names_.insert(upper(name)).second) subscription.name = name;
+      // Another command may store the name and let go of it between the first look and the claim.
+      if (named(name).empty() && take_name(name) && named(name).empty()) subscription.name = name;
     }
     return subscription;
+  }
+
+  /// A name is in the catalog only once its job has started.
+  bool take_name(const std::string& name) {
+    return taken_names_.emplace_back(run_.engine().try_lock({"name " + upper(name)})) != nullptr;
   }
 
   Run& run_;
@@ -196,7 +206,7 @@ class RequestPlanner {
   TargetLink& target_;
   const ReplicateRequest& request_;
   Definer definer_;
-  std::set<std::string> taken_names_;
+  std::vector<Engine::Claim> taken_names_;
 };
 
 }  // namespace

@@ -11,7 +11,8 @@ namespace spile {
 struct Setup {
   Engine::Claim tables;  ///< The lock on their target tables.
   std::list<Job> jobs;
-  std::vector<Job> refused;  ///< Those that have an error already.
+  std::vector<Job> refused;          ///< Those that have an error already.
+  std::vector<Engine::Claim> names;  ///< Keeps other commands from the names of the new subscriptions.
 };
 
 /// Finds or defines a subscription for each object. Stores nothing. A usage error is thrown; any other concerns one
