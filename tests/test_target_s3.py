@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+from tests.soak.traps import new_board
 from tests.support.appended import FILE_KINDS, FileFolder
 from tests.support.marks import to_s3
 from tests.support.minio import ACCESS_KEY, IGNORE_CONDITION, LOSE_REPLY, PASS_ON, SECRET_KEY, relay
@@ -160,3 +161,10 @@ def test_large_file_goes_up_in_parts(route, source, target):
         route.spile.json(*command(route, target.url_with(endpoint=endpoint)))
     assert sum("partNumber" in path for path in paths) == 2
     route.assert_equal("items")
+
+
+def test_clock_that_the_store_refuses_is_named(route, tmp_path):
+    create_items(route.source)
+    board, environment = new_board(tmp_path / "traps")
+    board.clock_shift_seconds = 3600
+    route.spile.run(*route.command("items"), environment=environment).assert_failed("clock")

@@ -180,7 +180,10 @@ class S3Folder final : public Folder {
         "check the URL's endpoint, region and keys, and that these may list, read, write and delete there";
     if (S3Document(response.body).text("Code") == "NoSuchBucket") hint = "make the bucket first";
     if (!region.empty() && region != address_.region) hint = fmt("give the bucket's region, as region={}", region);
-    return Error(fmt("cannot {} {}: the store answered {}", action, shown(name), answer_text(response)), hint);
+    const bool is_skewed = S3Document(response.body).text("Code") == "RequestTimeTooSkewed";
+    return Error(fmt("cannot {} {}: the store answered {}", action, shown(name), answer_text(response)),
+                 is_skewed ? "set this machine's clock right" : hint,
+                 is_skewed ? ErrorKind::passing : ErrorKind::failed);
   }
 
   /// One request may carry at most 5 GB, and a failure costs only one part.
