@@ -34,6 +34,7 @@ def main() -> int:
         if options.messages or played.findings:
             print(*(f"{count:6} {text}" for text, count in sorted(played.operation.errors.items())), sep="\n")
         print(f"  {played.struck.total()} faults in {time.monotonic() - began:.0f} s; {listed(played.tally)}")
+        print(f"  new states that each reader checked under faults: {played.states}")
         if played.findings:
             print(*played.findings, f"the workspace and the local targets are in {folder}", sep="\n")
             return 1

@@ -1,5 +1,6 @@
 """The faults. Each returns whether it has struck, and only those count."""
 
+import math
 import random
 import signal
 import threading
@@ -13,6 +14,8 @@ from tests.soak.readers import UNAVAILABLE
 from tests.soak.traps import FILES, Action, Board, Trap
 from tests.support.databases import PostgresDatabase, Source, SqliteDatabase
 
+# Jobs are tried again ever more slowly, so a server that crashed more often would never be written.
+LEAST_UPTIME_SECONDS = 15
 DAY_SECONDS = 86400
 JUMPS_SECONDS = [5, 1200, 3600, 8 * DAY_SECONDS, 40 * DAY_SECONDS]
 
@@ -24,7 +27,7 @@ class Peer:
     port: int
     crash: Callable[[], None]
     has_sql: bool = False
-    lock: threading.Lock = field(default_factory=threading.Lock)
+    started_at: float = 0
 
 
 @dataclass
@@ -53,7 +56,9 @@ class Faults:
             return bool(victim)
 
     def lose_commit_reply(self, trap: Trap, draw: random.Random) -> bool:
-        peer = draw.choice([peer for peer in self.peers.values() if peer.has_sql])
+        peer = self._peer(draw)
+        if not peer.has_sql:
+            return False
         with trap.sprung(Action.LOSE_REPLY, peer.port, 1, only_commits=True) as victim:
             return bool(victim)
 
@@ -65,12 +70,16 @@ class Faults:
     def restart(self, trap: Trap, draw: random.Random) -> bool:
         """Crashes a server while Spile is about to send it a request."""
         peer = self._peer(draw)
-        with peer.lock, trap.sprung(Action.HOLD, peer.port, draw.randint(1, 20)) as victim:
+        if time.monotonic() < peer.started_at + LEAST_UPTIME_SECONDS:
+            return False
+        peer.started_at = math.inf
+        with trap.sprung(Action.HOLD, peer.port, draw.randint(1, 20)) as victim:
             if victim:
                 threading.Timer(0.1, setattr, (trap, "victim", 0)).start()
                 peer.crash()
                 time.sleep(0.1)
-            return bool(victim)
+        peer.started_at = time.monotonic() if victim else 0
+        return bool(victim)
 
     def jump_clock(self, _: Trap, draw: random.Random) -> bool:
         with self.clock_lock:
@@ -140,13 +149,13 @@ class Faults:
 
 
 WEIGHTS = {
-    "kill": 20,
-    "cut": 24,
-    "lose_commit_reply": 10,
-    "fill_disk": 14,
-    "restart": 6,
+    "kill": 30,
+    "cut": 18,
+    "lose_commit_reply": 14,
+    "fill_disk": 20,
+    "restart": 12,
     "jump_clock": 7,
     "interrupt": 8,
-    "cancel_session": 6,
-    "terminate": 3,
+    "cancel_session": 12,
+    "terminate": 6,
 }

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import sqlite3
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 
@@ -13,12 +14,19 @@ from deltalake.exceptions import DeltaError
 
 from tests.soak.books import OBJECTS, WRITERS, Record, key_of, plain
 from tests.support.appended import DELETES
-from tests.support.databases import Database, DuckDatabase, PostgresDatabase
+from tests.support.databases import Database, DuckDatabase, PostgresDatabase, SqliteDatabase
 from tests.support.kafka import KafkaCluster
 from tests.support.lakes import Lake
 
 # What a client meets while a server is away, or while a table is being made or altered.
-UNAVAILABLE = (OSError, psycopg.OperationalError, pymysql.OperationalError, pymysql.InterfaceError, DeltaError)
+UNAVAILABLE = (
+    OSError,
+    sqlite3.OperationalError,
+    psycopg.OperationalError,
+    pymysql.OperationalError,
+    pymysql.InterfaceError,
+    DeltaError,
+)
 
 
 class Reader(ABC):
@@ -47,9 +55,11 @@ class TableReader(Reader):
         with self.database.connect() as connection:
             is_postgres = isinstance(self.database, PostgresDatabase)
             listing = f"SELECT table_name FROM information_schema.tables WHERE table_schema = '{self.database.schema}'"
+            if isinstance(self.database, SqliteDatabase):
+                listing = "SELECT name FROM sqlite_master"
             there = {name for (name,) in connection.execute(listing).fetchall()}
             connection.execute("BEGIN ISOLATION LEVEL REPEATABLE READ" if is_postgres else "BEGIN")
-            for name in there.intersection(self.names):
+            for name in filter(there.__contains__, self.names):
                 cursor = connection.execute(f'SELECT * FROM "{name}"')
                 columns = [column[0] for column in cursor.description]
                 # Through ODBC, a table shows empty before its load commits.

@@ -9,8 +9,9 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 from tests.soak import books
 from tests.soak.faults import WEIGHTS, Faults, Peer
@@ -39,8 +40,19 @@ MYSQL_SETTINGS = {
     "innodb-flush-method": "nosync",
     "performance-schema": "off",
 }
+SERVERS = {
+    "postgres": partial(PostgresServer, POSTGRES_SETTINGS),
+    "mysql": partial(MysqlServer, MYSQL_SETTINGS),
+    "minio": MinioServer,
+    "kafka": KafkaCluster,
+}
+TARGETS = ["duckdb", "files", "kafka", "postgres", "delta", "cursor", "odbc", "service", "s3"]
+TARGETS_A_ROUND = 4
+# Faults that end all jobs would starve them, so each waits until readers have seen progress, or for this long.
+ENDING_ALL_JOBS = ("kill", "fill_disk", "terminate")
+STARVING_SECONDS = 4
 STRIKERS = 3
-STRIKER_PAUSE_SECONDS = 2.0
+STRIKER_PAUSE_SECONDS = 1.2
 WRITER_PAUSE_SECONDS = 0.2
 READER_PAUSE_SECONDS = 0.7
 MOST_SECONDS_A_FAULT = 3
@@ -57,6 +69,7 @@ class Watch:
     # The objects must agree from the first time on that they do so with more entries than this.
     loose_until: float = math.inf
     must_agree: bool = False
+    states: int = 0  # How often it has found an object newer than before.
 
     def __post_init__(self) -> None:
         self.entries: dict[str, int] = {}
@@ -76,7 +89,7 @@ class Watch:
             books.check_alone(name, rows)
             entries = books.entries_in(name, rows)
             assert entries >= self.entries.get(name, 0), f"{name} went back in time"
-            self.tally["new states"] += entries > self.entries.get(name, 0)
+            self.states += entries > self.entries.get(name, 0)
             self.entries[name] = entries
         if self.reader.commits_together and len(objects) == len(books.OBJECTS):
             problem = books.disagreement(objects)
@@ -87,10 +100,12 @@ class Watch:
 
 
 class Round:
-    """The seed decides the source, the capture, the formats, the way to drive each target, and each thread's draws."""
+    """The seed decides the source, the capture, the targets, the way to drive each, and each thread's draws."""
 
-    def __init__(self, seed: int, folder: Path) -> None:
+    def __init__(self, seed: int, folder: Path, width: int = TARGETS_A_ROUND) -> None:
         self.seed, self.folder = seed, folder
+        self.targets = [TARGETS[(seed * width + index) % len(TARGETS)] for index in range(width)]
+        self.last_ending = (0, 0.0)
         self.struck: Counter[str] = Counter()
         self.tally: Counter[str] = Counter()
         self.findings: list[str] = []
@@ -108,16 +123,19 @@ class Round:
         self.stack.close()
 
     def _set_up(self, draw: random.Random) -> None:
-        postgres = self.stack.enter_context(PostgresServer(POSTGRES_SETTINGS))
-        mysql = self.stack.enter_context(MysqlServer(MYSQL_SETTINGS))
-        minio = self.stack.enter_context(MinioServer())
-        kafka = KafkaCluster()
-        self.stack.callback(kafka.drop)
+        peers: dict[str, Peer] = {}
+
+        @cache
+        def server(name: str) -> Any:
+            started = self.stack.enter_context(SERVERS[name]())
+            peers[name] = Peer(started.port, started.crash, has_sql=name in SOURCES)
+            return started
+
         kind, capture = SOURCES[self.seed % len(SOURCES)], "rows" if self.seed % 2 else "keys"
         self.source: Source = {
-            "postgres": partial(PostgresDatabase, postgres),
-            "sqlite": partial(SqliteDatabase, self.folder / "source.sqlite"),
-            "mysql": partial(MysqlDatabase, mysql),
+            "postgres": lambda: PostgresDatabase(server("postgres")),
+            "sqlite": lambda: SqliteDatabase(self.folder / "source.sqlite"),
+            "mysql": lambda: MysqlDatabase(server("mysql")),
         }[kind]()
         books.create_books(self.source)
 
@@ -127,37 +145,28 @@ class Round:
         spile.environment |= environment | {"SPILE_CHUNK_ROWS": "60"}
         spile.run("sql", "-c", remote_source(self.source, settings="client=100")).assert_done()
         self.operation = Operation(spile, capture)
-        peers = {
-            "postgres": Peer(postgres.port, postgres.crash, has_sql=True),
-            "mysql": Peer(mysql.port, mysql.crash, has_sql=True),
-            "minio": Peer(minio.port, minio.crash),
-            "kafka": Peer(int(kafka.address.split(":")[1]), kafka.crash),
-        }
         self.faults = Faults(self.operation, board, self.source, peers)
 
-        bucket = Lake(self.folder, minio)
-        targets = {
-            "duckdb": TableReader(DuckDatabase(self.folder / "target.duckdb")),
-            "postgres": TableReader(PostgresDatabase(postgres)),
-            "odbc": TableReader(MysqlDatabase(mysql)),
-            "files": FileReader(draw.choice(FILE_KINDS), Lake(self.folder / "files")),
-            "delta": DeltaReader(Lake(self.folder / "lake")),
-            "s3": draw.choice([DeltaReader(bucket), FileReader("parquet", bucket)]),
-            "kafka": KafkaReader(kafka),
+        in_bucket = draw.choice([DeltaReader, partial(FileReader, "parquet")])
+        readers: dict[str, Callable[[], Reader]] = {
+            "duckdb": lambda: TableReader(DuckDatabase(self.folder / "target.duckdb")),
+            "postgres": lambda: TableReader(PostgresDatabase(server("postgres"))),
+            "odbc": lambda: TableReader(MysqlDatabase(server("mysql"))),
+            "files": lambda: FileReader(draw.choice(FILE_KINDS), Lake(self.folder / "files")),
+            "delta": lambda: DeltaReader(Lake(self.folder / "lake")),
+            "s3": lambda: in_bucket(Lake(self.folder, server("minio"))),
+            "kafka": lambda: KafkaReader(server("kafka")),
+            "cursor": lambda: CursorConsumer(self.operation),
+            "service": lambda: ServiceConsumer(self.operation, draw.random() < 0.5),
         }
-        streams = {
-            "cursor": CursorConsumer(self.operation),
-            "service": ServiceConsumer(self.operation, draw.random() < 0.5),
-        }
-        self.watches = {name: Watch(name, reader, self.tally) for name, reader in (targets | streams).items()}
-        first = draw.randrange(len(WAYS))
+        self.watches = {name: Watch(name, readers[name](), self.tally) for name in self.targets}
         self.drivers = [
-            Driver(self.operation, name, reader.url, WAYS[index % len(WAYS)], partial(self._loosen_for_now, name))
-            for index, (name, reader) in enumerate(targets.items(), first)
+            Driver(self.operation, name, watch.reader.url, WAYS[index % len(WAYS)], partial(self._loosen_for_now, name))
+            for index, (name, watch) in enumerate(self.watches.items(), draw.randrange(len(WAYS)))
+            if not isinstance(watch.reader, Consumer)
         ]
-        self.title = f"{kind}, capture of {capture}; " + ", ".join(
-            f"{each.name} by {each.way}" for each in self.drivers
-        )
+        ways = {each.name: f"{each.name} by {each.way}" for each in self.drivers}
+        self.title = f"{kind}, capture of {capture}; " + ", ".join(ways.get(name, name) for name in self.targets)
         self.threads: list[threading.Thread] = []
         self.stack.callback(self._end)
 
@@ -211,6 +220,11 @@ class Round:
 
     def _strike(self, trap: Trap, draw: random.Random, faults: int) -> None:
         [name] = draw.choices(list(WEIGHTS), list(WEIGHTS.values()))
+        if name in ENDING_ALL_JOBS:
+            states, (states_before, ended_at) = sum(each.states for each in self.watches.values()), self.last_ending
+            if states == states_before and time.monotonic() < ended_at + STARVING_SECONDS:
+                return
+            self.last_ending = (states, time.monotonic())
         # The first half of a round has no cause for a repair, and so the strictest checks.
         if self.struck.total() > faults / 2 and draw.random() < 0.12:
             with self.schema_lock:
@@ -249,6 +263,8 @@ class Round:
         for thread in storm:
             thread.join(CATCHING_UP_SECONDS)
         self.tally["transactions"] = books.entries_in("EKPO", self._source_rows()["EKPO"])
+        self.states = {name: watch.states for name, watch in self.watches.items() if watch.reader.shows_whole_jobs}
+        self.tally["new states checked"] = sum(self.states.values())
         self._catch_up()
 
     def differences(self, name: str) -> list[str]:
@@ -270,6 +286,13 @@ class Round:
         while behind and not self.findings and time.monotonic() < deadline:
             behind = {name: found for name in behind if (found := self.differences(name))}
             time.sleep(0.2)
+        names = (
+            [each["name"] for each in self.operation.insist("status", "--json").json["subscriptions"]]
+            if not behind
+            else []
+        )
+        if len(set(names)) < len(names):
+            self.findings.append(f"subscriptions share a name: {sorted(names)}")
         if behind and not self.findings:
             errors = {name: each["last_error"] for name, each in self.operation.spile.subscriptions().items()}
             self.findings.append(f"not equal to the source: {behind}\n{ {name: e for name, e in errors.items() if e} }")

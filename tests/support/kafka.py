@@ -31,8 +31,15 @@ class KafkaCluster(AppendedDatabase):
         self._handle = ctypes.c_void_p(_library.rd_kafka_new(0, configuration, None, 0))
         self._cluster = ctypes.c_void_p(_library.rd_kafka_mock_cluster_new(self._handle, 1))
         self.address: str = _library.rd_kafka_mock_cluster_bootstraps(self._cluster).decode()
+        self.port = int(self.address.split(":")[1])
         self.url = f"kafka://{self.address}"
         self.properties: dict[str, Any] = {"bootstrap.servers": self.address, "log_level": 0}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.drop()
 
     def drop(self) -> None:
         _library.rd_kafka_mock_cluster_destroy(self._cluster)

@@ -84,4 +84,4 @@ def gateway(cluster: KafkaCluster, certificate: Path) -> Iterator[str]:
             loop.call_soon_threadsafe(loop.stop)
             thread.join()
             server.close()
-            cluster.control("broker_set_host_port", 1, b"127.0.0.1", int(cluster.address.split(":")[1]))
+            cluster.control("broker_set_host_port", 1, b"127.0.0.1", cluster.port)
