@@ -8,7 +8,8 @@ from tests.support.program import Result, Spile
 
 def remote_source(database: Database, name: str = "ERP", settings: str = "") -> str:
     adapter = database.url.partition(":")[0]
-    return f"CREATE REMOTE SOURCE {name} ADAPTER {adapter} CONFIGURATION {literal(f'url={database.url};{settings}')};"
+    url = f"{{{database.url}}}" if ";" in database.url else database.url
+    return f"CREATE REMOTE SOURCE {name} ADAPTER {adapter} CONFIGURATION {literal(f'url={url};{settings}')};"
 
 
 def virtual_items(database: Database) -> str:
