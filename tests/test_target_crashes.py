@@ -266,3 +266,11 @@ def test_commit_that_met_a_full_disk_leaves_no_text_in_later_rows(spile, tmp_pat
     assert "start anew" in shell.enter("INSERT INTO notes VALUES ('refused');")
     shell.leave()
     assert spile.sql("INSERT INTO notes VALUES ('second'); FROM notes") == [{"note": "first"}, {"note": "second"}]
+
+
+@pytest.mark.parametrize("size", [0, 4096, 8192])
+def test_duckdb_file_that_was_cut_off_while_it_was_made_is_made_again(route, size):
+    create_items(route.source)
+    route.target.execute("SELECT 1")
+    route.target.path.write_bytes(route.target.path.read_bytes()[:size])
+    route.assert_catches_up("items")

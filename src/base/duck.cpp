@@ -1,7 +1,9 @@
 #include "base/duck.h"
 
-#include <algorithm>
+#include <unistd.h>
 
+#include <algorithm>
+#include <fstream>
 #include <thread>
 
 #include "base/duck_bridge.h"
@@ -44,6 +46,29 @@ constexpr std::string_view hint_mark = "\n\x1d";
   throw Error(std::string(message));
 }
 
+/// Whether the file has less than DuckDB's three headers, as after a crash or a full disk while DuckDB made it.
+bool is_unfinished(const std::filesystem::path& path) {
+  constexpr std::size_t header_bytes = 3 * 4096UZ;
+  constexpr std::size_t magic_offset = 8;
+  std::error_code unreadable;
+  const std::uintmax_t size = std::filesystem::file_size(path, unreadable);
+  if (unreadable || size >= header_bytes) return false;
+  std::string start(magic_offset + 4, '\0');
+  std::ifstream(path).read(start.data(), std::ssize(start));
+  return size == 0 || start.ends_with("DUCK");
+}
+
+void attach(Database& database, const std::filesystem::path& path, const std::string& name) {
+  const std::string sql = fmt("ATTACH {} AS {} (TYPE duckdb)", quote_text(path.native()), quote_name(name));
+  try {
+    Connection(database).execute(sql);
+  } catch (const Error& error) {
+    // A program that is making the file right now has locked it.
+    if (error.kind() != ErrorKind::failed || !is_unfinished(path) || unlink(path.c_str()) != 0) throw;
+    Connection(database).execute(sql);
+  }
+}
+
 }  // namespace
 
 LogicalType logical_type(const Type& type) { return LogicalType(new_logical_type(type)); }
@@ -84,8 +109,7 @@ Attachment::Attachment(Database& database, const std::filesystem::path& path, co
     Database::File& file = database_.files_[path_];
     try {
       if (file.users == 0) {
-        Connection(database_).execute(
-            fmt("ATTACH {} AS {} (TYPE duckdb)", quote_text(path_.native()), quote_name(name)));
+        attach(database_, path_, name);
         file.name = name;
       }
     } catch (const Error& error) {
