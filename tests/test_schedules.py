@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.flows import Flow
 from tests.support.marks import every_end, from_postgres, to_postgres
 from tests.support.samples import change_items, create_items
 from tests.support.subscriptions import SCHEDULED, Simulation, Subscriptions, alter, terminate
@@ -376,5 +377,8 @@ def test_first_runs_that_wait_side_by_side_get_different_names(sql, clock, route
     clock.set(cpu=70)
     jobs = [route.start("others", "--table", table) for table in ("first", "second")]
     wait_for(lambda: len(sql.spile.sql("FROM M_REMOTE_REPLICATION_JOBS WHERE STATUS = 'QUEUED'")) == 2, "both to wait")
+    flow = Flow(route)
+    flow.deploy("objects: [others]")
     clock.set(cpu=0)
+    assert "others_3" in sql.spile.subscriptions()
     assert {job.wait().assert_done().json["objects"][0]["subscription"] for job in jobs} == {"others", "others_2"}

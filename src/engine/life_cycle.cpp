@@ -138,8 +138,7 @@ void create_subscription(Run& run, const SubscriptionDeclaration& declaration) {
     });
   };
   refuse_clash();
-  const auto lock =
-      run.engine().lock({table_lock(subscription), "subscription " + lower(subscription.name)}, run.cancellation());
+  const auto lock = run.engine().lock({table_lock(subscription), name_lock(subscription.name)}, run.cancellation());
   refuse_clash();
 
   take_query(run, subscription, declaration.query);

@@ -183,22 +183,13 @@ class RequestPlanner {
                               others[0].target_table.name, others[0].target_location),
                           "choose another --name");
       }
-      if (others.empty() && !take_name(*request_.name))
+      if (others.empty() && !taken_names_.emplace_back(run_.engine().try_lock({name_lock(*request_.name)})))
         throw usage_error(fmt("another command is making a subscription named {}", *request_.name),
                           "choose another --name");
       subscription.name = *request_.name;
     }
-    for (int number = 1; subscription.name.empty(); ++number) {
-      const std::string name = number == 1 ? object.name : fmt("{}_{}", object.name, number);
-      // Another command may store the name and let go of it between the first look and the claim.
-      if (named(name).empty() && take_name(name) && named(name).empty()) subscription.name = name;
-    }
+    if (subscription.name.empty()) subscription.name = claim_free_name(run_, object.name, taken_names_);
     return subscription;
-  }
-
-  /// A name is in the catalog only once its job has started.
-  bool take_name(const std::string& name) {
-    return taken_names_.emplace_back(run_.engine().try_lock({"name " + upper(name)})) != nullptr;
   }
 
   Run& run_;
@@ -210,6 +201,17 @@ class RequestPlanner {
 };
 
 }  // namespace
+
+std::string claim_free_name(Run& run, const std::string& wanted, std::vector<Engine::Claim>& claims) {
+  for (int number = 1;; ++number) {
+    std::string name = number == 1 ? wanted : fmt("{}_{}", wanted, number);
+    Engine::Claim claim = run.engine().try_lock({name_lock(name)});
+    const auto has_it = [&](const Subscription& each) { return same_name(each.name, name); };
+    if (!claim || !run.catalog().select<Subscription>(has_it).empty()) continue;
+    claims.push_back(std::move(claim));
+    return name;
+  }
+}
 
 Setup plan_request(SourceLink& source, TargetLink& target, const ReplicateRequest& request) {
   return RequestPlanner(source, target, request).plan();

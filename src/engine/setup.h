@@ -15,6 +15,12 @@ struct Setup {
   std::vector<Engine::Claim> names;  ///< Keeps other commands from the names of the new subscriptions.
 };
 
+/// The lock on a subscription's name, which is in the catalog only once its job has started.
+inline std::string name_lock(const std::string& name) { return "subscription " + lower(name); }
+
+/// `wanted`, or that with the first number that is free. Adds its lock to `claims`.
+std::string claim_free_name(Run& run, const std::string& wanted, std::vector<Engine::Claim>& claims);
+
 /// Finds or defines a subscription for each object. Stores nothing. A usage error is thrown; any other concerns one
 /// job.
 Setup plan_request(SourceLink& source, TargetLink& target, const ReplicateRequest& request);

@@ -11,6 +11,7 @@
 #include "engine/flow/keyed_hash.h"
 #include "engine/flow/objects.h"
 #include "engine/flow/timetable.h"
+#include "engine/setup.h"
 #include "target/append/append_target.h"
 
 namespace spile::flow {
@@ -107,7 +108,6 @@ class Deployer {
       } else {
         other_tables_[table_lock(each)] = each.name;
       }
-      subscription_names_.insert(lower(each.name));
     });
     ObjectReader reader(file_, result_.flow, request_.folder, *source_, *target_);
     std::vector<Error> mistakes;
@@ -148,12 +148,6 @@ class Deployer {
     }
   }
 
-  std::string free_name(const std::string& wanted) {
-    std::string name = wanted;
-    for (int number = 2; !subscription_names_.insert(lower(name)).second; ++number) name = fmt("{}_{}", wanted, number);
-    return name;
-  }
-
   /// An object is the one that wrote its table before.
   void plan_step(ObjectReader& reader, WantedObject wanted) {
     claim_names(wanted);
@@ -161,7 +155,7 @@ class Deployer {
     Subscription& subscription = wanted.job.subscription;
     const auto stored = catalog_.find<Subscription>(own_tables_[table_lock(subscription)]);
     subscription.id = object.subscription_id = stored ? stored->id : random_hex(12);
-    subscription.name = stored ? stored->name : free_name(object.name);
+    subscription.name = stored ? stored->name : claim_free_name(run_, object.name, subscription_names_);
     object.is_paused = !old_.objects.empty() && std::ranges::all_of(old_.objects, &FlowObject::is_paused);
     Step step{.action = "add"};
     if (stored) {
@@ -264,7 +258,7 @@ class Deployer {
 
   std::map<std::string, std::string> own_tables_;    ///< By their locks, the ids of the flow's subscriptions,
   std::map<std::string, std::string> other_tables_;  ///< and the names of all others.
-  std::set<std::string> subscription_names_;
+  std::vector<Engine::Claim> subscription_names_;
   std::map<std::string, std::string> places_;  ///< Of the objects that have taken names in the target.
   std::vector<WantedObject> wanted_;           ///< In the order of the steps.
   std::vector<FlowObject> removed_;
