@@ -4,11 +4,12 @@ from datetime import UTC, datetime
 
 import pytest
 
+from tests.soak.traps import Action, new_board
 from tests.support.dictionary import Field, create_sap_table
 from tests.support.flows import Flow
-from tests.support.marks import database_targets, every_end, every_target, from_postgres
+from tests.support.marks import database_targets, every_end, every_target, from_postgres, to_postgres
 from tests.support.orders import ORDERS
-from tests.support.program import FAILED, WRONG_USAGE
+from tests.support.program import DONE, FAILED, WRONG_USAGE
 from tests.support.samples import change_items, create_items, insert_item
 from tests.support.subscriptions import START_SECONDS, Simulation, Subscriptions, terminate
 from tests.support.views import create_orders
@@ -369,3 +370,16 @@ def test_loading_again_leaves_a_table_that_is_now_someone_elses(flow, route):
     for command in (["run", "demo"], ["restart", "demo", "items"]):
         route.spile.run("flow", *command).assert_failed("another subscription")
     route.assert_equal("items", where="id < 3")
+
+
+@to_postgres
+def test_connection_lost_anywhere_in_a_deploy_is_not_taken_for_a_mistake(flow, route, tmp_path):
+    board, environment = new_board(tmp_path / "traps")
+    route.spile.environment |= environment
+    trap, passage = board.traps[0], 0
+    while passage == 0 or trap.victim:
+        passage += 1
+        trap.set(Action.LOSE_REQUEST, route.target.server.port, passage)
+        result = flow.attempt("objects: [items]", "--dry-run")
+        assert result.status == DONE or "connect" in result.stderr, result
+    assert passage > 3

@@ -130,7 +130,8 @@ Error transfer_error(const Transfer& transfer, CURLcode code, const std::string&
     return Error(fmt("{} sent nothing for {} s", server, transfer.max_silence.count()), {}, ErrorKind::passing);
   }
   if (transfer.download.fail()) {
-    return Error(fmt("cannot write {}", transfer.request.response_file.native()), "check that the disk has room");
+    return Error(fmt("cannot write {}", transfer.request.response_file.native()), "check that the disk has room",
+                 ErrorKind::passing);
   }
   // The detail of a malformed URL or proxy would repeat it, with its password.
   const bool may_quote = code == CURLE_URL_MALFORMAT || code == CURLE_COULDNT_RESOLVE_PROXY;

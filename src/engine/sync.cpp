@@ -158,8 +158,8 @@ class Synchronizer {
       return run_.catalog().get<Queue>(id).table.name == job.target.name;
     };
     const auto has_stage = [&] {
-      return best_effort(
-          [&] { source_.source().describe(stage_table(job.target.name, job.subscription.load.value().stage)); });
+      const std::optional<Load>& load = job.subscription.load;
+      return load && !own_failure([&] { source_.source().describe(stage_table(job.target.name, load->stage)); });
     };
     const bool is_it = std::ranges::any_of(captures, is_its_name) &&
                        (target_.endpoint().location == source_.endpoint().location || has_stage());

@@ -5,6 +5,7 @@
 
 #include "engine/expressions.h"
 #include "engine/flow/keyed_hash.h"
+#include "engine/job.h"
 #include "engine/objects.h"
 #include "engine/transform.h"
 
@@ -221,7 +222,7 @@ void Mapper::check_constants(const Entry& object, const Plan& plan) {
     const auto mapping = std::ranges::find_if(
         plan.mappings, [&](const Mapping& each) { return same_name(each.target.name, column.at("name").text); });
     const Plan alone{.table = plan.table, .reads = plan.reads, .mappings = {*mapping}};
-    if (best_effort([&] { source_.run().duckdb().query(rows_sql(alone, null_rows(alone, 1))); })) continue;
+    if (!own_failure([&] { source_.run().duckdb().query(rows_sql(alone, null_rows(alone, 1))); })) continue;
     throw value->mistake(fmt("'{}' is no {}", value->text, mapping->target.type.display()),
                          "correct the value or its type");
   }

@@ -199,7 +199,7 @@ void ObjectReader::check_view_name(const Job& job) {
   bool is_table = false;
   // A target refuses the name of a view.
   const bool is_view =
-      !best_effort([&] { is_table = target_.target().inspect(target_.target().resolve(view)).exists; });
+      own_failure([&] { is_table = target_.target().inspect(target_.target().resolve(view)).exists; }).has_value();
   if (!is_table && (!is_view || job.target.exists || job.target.position)) return;
   throw Error(fmt("the target has {} already, so a view cannot take that name", view.display()),
               "drop it, give the object another `target:`, or write `change_tracking: false`");

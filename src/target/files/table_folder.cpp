@@ -163,8 +163,10 @@ void TableFolder::move(const std::string& from, const std::string& to) {
   folder_.upload(root_ + to, [&](const std::filesystem::path& path) {
     std::error_code error;
     std::filesystem::create_hard_link(*file, path, error);
-    if (error)
-      throw Error(fmt("cannot make {} in {}: {}", to, shown_, error.message()), "check that you may write there");
+    if (!error) return;
+    throw Error(fmt("cannot make {} in {}: {}", to, shown_, error.message()),
+                "check that you may write there, and that the disk has room",
+                error == std::errc::no_space_on_device ? ErrorKind::passing : ErrorKind::failed);
   });
   folder_.remove(root_ + from);
   crash_point("files.moved");
