@@ -42,7 +42,8 @@ class Operation:
                 result = self.server.process.wait()
                 break
         self.note(result.stderr)
-        assert result.status in (DONE, KILLED) or "space" in result.stderr.splitlines()[-1], result
+        # A second SIGTERM, or one before its handler is there, just ends it.
+        assert result.status in (DONE, KILLED, -signal.SIGTERM) or "space" in result.stderr.splitlines()[-1], result
 
     def run(self, *arguments: Argument) -> Result:
         process = self.spile.start(*arguments)

@@ -52,7 +52,7 @@ TARGETS_A_ROUND = 4
 ENDING_ALL_JOBS = ("kill", "fill_disk", "terminate")
 STARVING_SECONDS = 4
 STRIKERS = 3
-STRIKER_PAUSE_SECONDS = 1.2
+STRIKER_PAUSE_SECONDS = 1.6
 WRITER_PAUSE_SECONDS = 0.2
 READER_PAUSE_SECONDS = 0.7
 MOST_SECONDS_A_FAULT = 3
@@ -225,8 +225,8 @@ class Round:
             if states == states_before and time.monotonic() < ended_at + STARVING_SECONDS:
                 return
             self.last_ending = (states, time.monotonic())
-        # The first half of a round has no cause for a repair, and so the strictest checks.
-        if self.struck.total() > faults / 2 and draw.random() < 0.12:
+        # Until the last third, a round has no cause for a repair, and so the strictest checks.
+        if self.struck.total() > faults * 2 / 3 and draw.random() < 0.08:
             with self.schema_lock:
                 for watch in self.watches.values():
                     watch.loosen(math.inf)
