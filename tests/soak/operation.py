@@ -29,6 +29,7 @@ class Operation:
         self.server: Server | None = None
         self.commands: set[Process] = set()
         self.errors: Counter[str] = Counter()
+        self.has_captures = False
         self.has_ended = threading.Event()
 
     def serve(self) -> None:
@@ -90,7 +91,7 @@ class Driver:
         if not self.is_set_up:
             self._start_flow() if self.way == "flow" else self._load()
             self.on_scheduled()
-            self.is_set_up = True
+            self.is_set_up = self.operation.has_captures = True
         elif self.way == "commands":
             self.operation.run(*self.command)
 
@@ -120,7 +121,9 @@ class Consumer(Reader):
 
     def read(self) -> dict[str, list[Record]]:
         self.turn += 1
-        self.fetch(OBJECTS[self.turn % len(OBJECTS)])
+        # A stream that came first would fall behind when its triggers gave way to those for row images.
+        if self.operation.capture == "keys" or self.operation.has_captures:
+            self.fetch(OBJECTS[self.turn % len(OBJECTS)])
         return {name: list(rows.values()) for name, rows in self.rows.items()}
 
     def fetch(self, name: str) -> None:
