@@ -7,7 +7,7 @@ import pytest
 from tests.soak.traps import Action, new_board
 from tests.support.dictionary import Field, create_sap_table
 from tests.support.flows import Flow
-from tests.support.marks import database_targets, every_end, every_target, from_postgres, to_postgres
+from tests.support.marks import database_targets, every_end, every_target, from_postgres, to_mysql, to_postgres
 from tests.support.orders import ORDERS
 from tests.support.program import DONE, FAILED, WRONG_USAGE
 from tests.support.samples import change_items, create_items, insert_item
@@ -383,3 +383,17 @@ def test_connection_lost_anywhere_in_a_deploy_is_not_taken_for_a_mistake(flow, r
         result = flow.attempt("objects: [items]", "--dry-run")
         assert result.status == DONE or "connect" in result.stderr, result
     assert passage > 3
+
+
+@to_mysql
+def test_view_gets_a_new_column_whichever_request_of_its_job_is_lost(flow, route, tmp_path):
+    flow.start("objects: [items]")
+    board, environment = new_board(tmp_path / "traps")
+    trap, passage = board.traps[0], 0
+    while passage == 0 or trap.victim:
+        passage += 4
+        route.source.execute(f"ALTER TABLE items ADD COLUMN c{passage} integer DEFAULT 7")
+        trap.set(Action.LOSE_REQUEST, route.target.server.port, passage)
+        route.spile.run("flow", "run", "demo", environment=environment)
+        flow.run()
+        route.assert_equal("items")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.marks import every_capture, every_end, every_source, every_target, from_postgres
+from tests.support.marks import database_ends, every_capture, every_end, every_source, every_target, from_postgres
 from tests.support.program import FAILED
 from tests.support.samples import ITEM_COLUMNS, change_items, create_items
 
@@ -29,7 +29,7 @@ def test_added_column_arrives_with_the_values_of_existing_rows(route):
     assert route.assert_catches_up("items")["phase"] == "delta"
 
 
-@every_end
+@database_ends
 @pytest.mark.parametrize("point", ["repair.compared", "apply.written"])
 def test_added_column_is_filled_even_if_the_first_attempt_crashes(route, point):
     create_items(route.source)

@@ -140,7 +140,7 @@ class Consumer(Reader):
 
     def must_start_over(self, message: str) -> bool:
         has_to = "fell behind" in message or "--reload" in message
-        assert self.expects_repeats or not has_to, message
+        assert self.has_met_schema_change or not has_to, message
         return has_to
 
 

@@ -33,7 +33,7 @@ class Reader(ABC):
     url: str
     shows_whole_jobs = True
     commits_together = False
-    expects_repeats = False
+    has_met_schema_change = False
 
     @abstractmethod
     def read(self) -> dict[str, list[Record]]:
@@ -126,7 +126,7 @@ class FileReader(Reader):
                 assert int(record["__sequence_number"]) > self.last_sequence[name], f"{name} repeats a sequence number"
                 self.last_sequence[name] = int(record["__sequence_number"])
                 if name == "EKPO" and key[0] in WRITERS:
-                    assert self.expects_repeats or key not in self.sent_entries, f"{key} of {name} was sent twice"
+                    assert self.has_met_schema_change or key not in self.sent_entries, f"{key} of {name} was sent twice"
                     self.sent_entries.add(key)
             self.rows[name][key] = plain(record)
             if record["__operation_type"] in DELETES:

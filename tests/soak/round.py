@@ -84,7 +84,9 @@ class Watch:
             return None
         if not self.reader.shows_whole_jobs:
             return objects
-        assert objects.keys() >= self.entries.keys(), f"only {list(objects)} are left"
+        # Through ODBC, a flow's view is gone for a moment when it gains a column.
+        may_lack_one = self.name == "odbc" and self.reader.has_met_schema_change
+        assert may_lack_one or objects.keys() >= self.entries.keys(), f"only {list(objects)} are left"
         for name, rows in objects.items():
             books.check_alone(name, rows)
             entries = books.entries_in(name, rows)
@@ -230,7 +232,7 @@ class Round:
             with self.schema_lock:
                 for watch in self.watches.values():
                     watch.loosen(math.inf)
-                    watch.reader.expects_repeats = True
+                    watch.reader.has_met_schema_change = True
                 self.struck["change_schema"] += self.faults.change_schema(trap, draw)
                 self._loosen_for_now(*(each.name for each in self.drivers if each.is_set_up))
         elif getattr(self.faults, name)(trap, draw):

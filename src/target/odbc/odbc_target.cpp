@@ -43,7 +43,11 @@ class OdbcTarget::OdbcWriter final : public Writer {
 
   WriteResult write(const Write& write) override {
     if (write.stage) published_.push_back(write.layout.table);
-    return steps_->write(write);
+    if (write.before.position && !write.layout.added.empty()) claim_columns(write);
+    const WriteResult result = steps_->write(write);
+    // Where the table is there already, a view that cannot be made fails the job, so that it is repeated.
+    if (!write.layout.tracking.view.empty()) write.stage ? with_views_.push_back(write) : make_view(write);
+    return result;
   }
 
   void commit() override {
@@ -56,13 +60,34 @@ class OdbcTarget::OdbcWriter final : public Writer {
   }
 
  private:
-  /// One that a crash has left missing is made by the next write.
+  /// A new column stays although its job fails, and must not pass for the user's then.
+  void claim_columns(const Write& write) {
+    Strings own = write.before.own_columns;
+    own.append_range(column_names(write.layout.added));
+    const ObjectName& table = write.layout.table;
+    target_.define(fmt(R"(UPDATE {} SET "own_columns" = {} WHERE {})", target_.positions(table),
+                       target_.syntax().long_text(join(own, "\x1f")), target_.row_of(table)));
+  }
+
+  /// One that a crash has left missing, or without a new column, is made by the next write.
   void make_view(const Write& write) {
     const ObjectName view{write.layout.table.schema, write.layout.tracking.view};
     const bool is_there = !odbc::find_object(target_.definer(), view).empty();
-    if (is_there && !renews_view(write)) return;
+    if (is_there && !renews_view(write) && !(write.is_repair && lacks_column(view, write.layout))) return;
     if (is_there && (write.before.exists || write.before.position)) target_.define("DROP VIEW " + view.quoted());
     target_.define(fmt("CREATE VIEW {} {}", view.quoted(), view_definition(write, write.layout.table.quoted())));
+  }
+
+  bool lacks_column(const ObjectName& view, const Layout& layout) {
+    Columns shown = layout.columns;
+    std::erase_if(shown, [&](const Column& column) { return layout.tracking.has_column(column.name); });
+    try {
+      target_.definer().query(fmt("SELECT {} FROM {} WHERE 1 = 0", name_list(shown), view.quoted()));
+      return false;
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::failed) throw;
+      return true;
+    }
   }
 
   class Steps final : public SqlWriter {
@@ -83,7 +108,7 @@ class OdbcTarget::OdbcWriter final : public Writer {
 
     void discard(const std::string& /*table*/) override {}
     void release_view(const Write& /*write*/) override {}
-    void renew_view(const Write& write) override { writer_.with_views_.push_back(write); }
+    void renew_view(const Write& /*write*/) override {}
 
     void replace_table(const Write& write, const std::string& staged) override {
       const Layout& layout = write.layout;
