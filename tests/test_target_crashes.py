@@ -260,7 +260,7 @@ def test_commit_that_met_a_full_disk_leaves_no_text_in_later_rows(spile, tmp_pat
     shell = Shell(spile)
     # The temporary table keeps the file open, as other jobs would.
     shell.enter("CREATE TEMP TABLE held (n int); CREATE TABLE notes AS SELECT 'first' AS note;")
-    board.traps[0].set(Action.FILL_DISK, FILES, 2)
+    board.traps[0].set(Action.FILL_DISK, FILES, 1)
     assert "No space" in shell.enter("INSERT INTO notes VALUES ('lost');")
     board.traps[0].victim = 0
     assert "start anew" in shell.enter("INSERT INTO notes VALUES ('refused');")

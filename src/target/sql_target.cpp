@@ -96,10 +96,13 @@ TargetTable SqlTarget::inspect(const ObjectName& table) {
     const std::string storage = result.exists ? storage_identity(table) : row[6];
     result.disturbed = result.exists && ((result.rows > 0 && !result.has_rows) || storage != row[6]);
     // A restore makes another table too, but one with the same columns.
-    result.is_replaced =
-        split(storage, ' ')[0] != split(row[6], ' ')[0] && row[7] != columns_digest(column_names(result.columns));
+    // Where DDL commits by itself, a job that failed may have added some of Spile's own.
+    const Strings own = split(row[8], '\x1f');
+    Strings names = column_names(result.columns);
+    while (row[7] != columns_digest(names) && !names.empty() && contains(own, names.back())) names.pop_back();
+    result.is_replaced = split(storage, ' ')[0] != split(row[6], ' ')[0] && row[7] != columns_digest(names);
     result.made_by_spile = is_true(row[5]) && !result.is_replaced;
-    if (!result.is_replaced && !row[8].empty()) result.own_columns = split(row[8], '\x1f');
+    if (!result.is_replaced && !row[8].empty()) result.own_columns = own;
   }
   return result;
 }

@@ -256,6 +256,8 @@ SELECT "MANDT", "GUID", "TXZ01", "NETWR", "ADDED" FROM "SAP"."/ABC/ITEMS" t WHER
 --
 SELECT "MANDT", "GUID", "TXZ01", "NETWR", "ADDED" FROM "SAP"."/ABC/ITEMS" t WHERE "MANDT" IN ('100') AND "MANDT" >= '100' AND ("MANDT" > '100' OR "MANDT" = '100' AND "GUID" >= 0x0400) ORDER BY t."MANDT", t."GUID"
 --
+UPDATE "SAP"."_spile_positions" SET "own_columns" = 'MANDT|GUID|TXZ01|NETWR|ADDED' WHERE "table_schema" = 'SAP' AND "table_name" = 'COPY'
+--
 ALTER TABLE "SAP"."COPY" ADD "ADDED" univarchar(5) NULL
 --
 ALTER TABLE "SAP"."COPY" MODIFY "TXZ01" univarchar(80)
