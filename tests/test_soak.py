@@ -19,7 +19,7 @@ def test_every_target_outlives_faults_and_a_tampered_one_is_found_out(tmp_path):
         watch.loosen(float("inf"))
         watch.reader.database.execute("""UPDATE "EKKO" SET "LIFNR" = 'other' WHERE "EBELN" = 'A'""")
         assert "EKKO lacks" in played.differences("odbc")[0]
-        watch.must_agree = True
+        watch.agreed_at = {1, 2}
         with pytest.raises(AssertionError, match="ZITEMS lacks"):
             watch.look()
         watch.reader.database.execute('UPDATE "EKPO" SET "NETWR" = "NETWR" + 0.01 LIMIT 1')

@@ -8,7 +8,7 @@ import traceback
 from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -66,16 +66,15 @@ class Watch:
     name: str
     reader: Reader
     tally: Counter[str]
-    # The objects must agree from the first time on that they do so with more entries than this.
+    # The objects must agree once they have done so at two moments with more entries than this. One moment proves
+    # nothing, as a repair may commit the same version as the others' job.
     loose_until: float = math.inf
-    must_agree: bool = False
+    agreed_at: set[int] = field(default_factory=set)
     states: int = 0  # How often it has found an object newer than before.
-
-    def __post_init__(self) -> None:
-        self.entries: dict[str, int] = {}
+    entries: dict[str, int] = field(default_factory=dict)
 
     def loosen(self, entries: float) -> None:
-        self.loose_until, self.must_agree = entries, False
+        self.loose_until, self.agreed_at = entries, set()
 
     def look(self) -> dict[str, list[books.Record]] | None:
         try:
@@ -95,9 +94,11 @@ class Watch:
             self.entries[name] = entries
         if self.reader.commits_together and len(objects) == len(books.OBJECTS):
             problem = books.disagreement(objects)
-            assert not (problem and self.must_agree), f"{problem}; entries: {self.entries}"
-            self.tally["checks across tables"] += self.must_agree
-            self.must_agree = not problem and self.entries["EKPO"] > self.loose_until
+            must_agree = len(self.agreed_at) >= 2
+            assert not (problem and must_agree), f"{problem}; entries: {self.entries}"
+            self.tally["checks across tables"] += must_agree
+            if not problem and self.entries["EKPO"] > self.loose_until:
+                self.agreed_at.add(self.entries["EKPO"])
         return objects
 
 
