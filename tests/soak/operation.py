@@ -139,7 +139,7 @@ class Consumer(Reader):
                 del rows[key_of(name, record)]
 
     def must_start_over(self, message: str) -> bool:
-        has_to = "fell behind" in message or "--reload" in message
+        has_to = any(words in message for words in ("fell behind", "which the cursor reads", "--reload"))
         assert self.has_met_schema_change or not has_to, message
         return has_to
 
