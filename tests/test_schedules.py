@@ -382,3 +382,21 @@ def test_first_runs_that_wait_side_by_side_get_different_names(sql, clock, route
     clock.set(cpu=0)
     assert "others_3" in sql.spile.subscriptions()
     assert {job.wait().assert_done().json["objects"][0]["subscription"] for job in jobs} == {"others", "others_2"}
+
+
+@from_postgres
+def test_subscriptions_that_failed_together_are_tried_again_together(sql, clock, route):
+    subscribe(sql, "others")
+    sql.serve()
+    sql.run(*(alter(name, "DISTRIBUTE INTERVAL 1") for name in ("items", "others")))
+    sql.wait_for_statuses("others", DONE)
+    route.source.administer(f"ALTER DATABASE {route.source.name} ALLOW_CONNECTIONS false")
+    route.source.administer("SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE datname <> 'postgres'")
+    for _ in range(4):
+        clock.advance(1)
+    sql.wait_for_statuses("others", DONE, "FAILED", "FAILED", "FAILED")
+    route.source.administer(f"ALTER DATABASE {route.source.name} ALLOW_CONNECTIONS true")
+    # This clears the error of one of them, three seconds before their next try.
+    sql.run(alter("items", "DELTA LOAD"))
+    clock.advance(1)
+    sql.wait_for_statuses("others", DONE, "FAILED", "FAILED", "FAILED", DONE)

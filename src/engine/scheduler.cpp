@@ -38,8 +38,9 @@ struct Memory {
   bool had_changes = false;
 
   int failures = 0;
-  double retry_at = 0;   ///< Until then its turns only drain the source.
-  bool is_held = false;  ///< The same until the user asks for a job.
+  double retry_at = 0;           ///< Until then its turns only drain the source.
+  bool is_held = false;          ///< The same until the user asks for a job.
+  bool failed_with_all = false;  ///< Its last failure was that of the whole job.
   std::string last_error;
 };
 
@@ -57,6 +58,12 @@ class Round {
       : scheduler_(scheduler), watch_(watch), turns_(std::move(turns)), now_(now) {}
 
   std::vector<Turn> play() {
+    // Those that have failed together go on together, also if only some have lost their reason to wait.
+    if (std::ranges::any_of(turns_, [&](const Turn& turn) { return may_run(turn); })) {
+      for (Turn& turn : turns_) {
+        if (turn.memory.failed_with_all) turn.memory.retry_at = 0;
+      }
+    }
     std::vector<Turn*> working;
     // After changes there are likely more, and the job drains anyway.
     const bool all_due = std::ranges::all_of(
@@ -102,10 +109,14 @@ class Round {
     for (Turn* turn : turns) {
       subscriptions.push_back(turn->subscription);
       turn->has_run = true;
+      turn->memory.failed_with_all = false;
       turn->memory.mark = watch_.mark(turn->subscription);
     }
     const auto fail_all = [&](const Error& error) {
-      for (Turn* turn : turns) note_failure(*turn, error);
+      for (Turn* turn : turns) {
+        note_failure(*turn, error);
+        turn->memory.failed_with_all = true;
+      }
     };
     try {
       for (const ObjectOutcome& outcome :
