@@ -254,18 +254,24 @@ def test_lost_reply_to_each_commit_of_a_delta_delivers_it_once(route, tmp_path):
     assert passage > 2, "the source and the target each commit"
 
 
-def test_commit_that_met_a_full_disk_leaves_no_text_in_later_rows(spile, tmp_path):
+@pytest.mark.parametrize("statement", ["INSERT INTO notes VALUES ('lost');", "DROP TABLE stored;"])
+def test_commit_that_met_a_full_disk_leaves_no_trace_in_a_duckdb_file(spile, tmp_path, statement):
+    stored = "CREATE TABLE stored AS SELECT md5(range::text) AS note, hash(range) % 1000 AS n FROM range(100)"
+    spile.run("sql", "-c", f"{stored}; CREATE TABLE other AS FROM stored").assert_done()
     board, environment = new_board(tmp_path / "traps")
     spile.environment |= environment
     shell = Shell(spile)
     # The temporary table keeps the file open, as other jobs would.
     shell.enter("CREATE TEMP TABLE held (n int); CREATE TABLE notes AS SELECT 'first' AS note;")
     board.traps[0].set(Action.FILL_DISK, FILES, 1)
-    assert "No space" in shell.enter("INSERT INTO notes VALUES ('lost');")
+    assert "No space" in shell.enter(statement)
     board.traps[0].victim = 0
     assert "start anew" in shell.enter("INSERT INTO notes VALUES ('refused');")
     shell.leave()
     assert spile.sql("INSERT INTO notes VALUES ('second'); FROM notes") == [{"note": "first"}, {"note": "second"}]
+    assert spile.sql("SELECT count(DISTINCT note) AS n FROM stored; DROP TABLE stored; DROP TABLE other") == [
+        {"n": 100}
+    ]
 
 
 @pytest.mark.parametrize("size", [0, 4096, 8192])

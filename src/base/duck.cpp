@@ -173,8 +173,11 @@ Result Connection::run(const Statement& statement, bool streaming) {
 }
 
 void Connection::fail(const char* message) {
-  if (message != nullptr && std::string_view(message).starts_with("TransactionContext Error: Failed to commit"))
+  if (message != nullptr && std::string_view(message).starts_with("TransactionContext Error: Failed to commit")) {
     database_.is_spoiled_ = true;
+    // The blocks of a table whose DROP has failed count as unused, and a checkpoint would hand them out again.
+    duckdb_query(Connection(database_).handle(), "PRAGMA disable_checkpoint_on_shutdown", nullptr);
+  }
   cancellation_.check();
   throw_error(message);
 }

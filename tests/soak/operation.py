@@ -75,6 +75,7 @@ class Operation:
 
     def note(self, messages: str) -> None:
         """Counts messages, without the names and numbers in which they differ."""
+        assert "INTERNAL Error" not in messages, messages
         names = r"^(error: )?(EKKO|EKPO|ZITEMS|ZTOTALS)\w*: |/tmp/\S+|\b[0-9a-f]{8,}\b|\d+"
         self.errors.update(re.sub(names, "#", line)[:200] for line in messages.splitlines())
 
