@@ -254,24 +254,40 @@ def test_lost_reply_to_each_commit_of_a_delta_delivers_it_once(route, tmp_path):
     assert passage > 2, "the source and the target each commit"
 
 
-@pytest.mark.parametrize("statement", ["INSERT INTO notes VALUES ('lost');", "DROP TABLE stored;"])
-def test_commit_that_met_a_full_disk_leaves_no_trace_in_a_duckdb_file(spile, tmp_path, statement):
-    stored = "CREATE TABLE stored AS SELECT md5(range::text) AS note, hash(range) % 1000 AS n FROM range(100)"
-    spile.run("sql", "-c", f"{stored}; CREATE TABLE other AS FROM stored").assert_done()
+def test_commit_that_met_a_full_disk_leaves_no_text_in_later_rows(spile, tmp_path):
     board, environment = new_board(tmp_path / "traps")
     spile.environment |= environment
     shell = Shell(spile)
     # The temporary table keeps the file open, as other jobs would.
     shell.enter("CREATE TEMP TABLE held (n int); CREATE TABLE notes AS SELECT 'first' AS note;")
     board.traps[0].set(Action.FILL_DISK, FILES, 1)
-    assert "No space" in shell.enter(statement)
+    assert "No space" in shell.enter("INSERT INTO notes VALUES ('lost');")
     board.traps[0].victim = 0
     assert "start anew" in shell.enter("INSERT INTO notes VALUES ('refused');")
     shell.leave()
     assert spile.sql("INSERT INTO notes VALUES ('second'); FROM notes") == [{"note": "first"}, {"note": "second"}]
-    assert spile.sql("SELECT count(DISTINCT note) AS n FROM stored; DROP TABLE stored; DROP TABLE other") == [
-        {"n": 100}
-    ]
+
+
+def test_drop_that_met_a_full_disk_frees_no_block_of_its_table(route, tmp_path):
+    create_items(route.source, 60)
+    for table in ("ahead", "behind"):
+        route.replicate("items", "--table", table)
+    board, environment = new_board(tmp_path / "traps")
+    trap, passage = board.traps[0], 0
+    while passage == 0 or trap.victim:
+        passage += 1
+        # The queue's table stays in the file until the second subscription has read it.
+        route.source.execute(f"UPDATE items SET name = id || ' {passage}'")
+        route.replicate("items", "--table", "ahead")
+        change_items(route.source, passage)
+        route.replicate("items", "--table", "ahead")
+        route.source.execute(insert_item(2000 + passage))
+        route.spile.crash("apply.committed", route.command("items", "--table", "ahead"))
+        trap.set(Action.FILL_DISK, FILES, passage)
+        route.spile.run(*route.command("items", "--table", "behind"), environment=environment)
+        for table in ("behind", "ahead"):
+            route.replicate("items", "--table", table)
+            route.assert_equal("items", table=table)
 
 
 @pytest.mark.parametrize("size", [0, 4096, 8192])

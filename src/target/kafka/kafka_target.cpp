@@ -106,7 +106,7 @@ class KafkaTarget final : public AppendTarget {
   [[nodiscard]] std::string topic_of(const ObjectName& table) const {
     constexpr std::size_t max_length = 249;
     constexpr std::size_t hash_digits = 16;
-    const std::string name = address_.topic_prefix + safe_table_name(table);
+    std::string name = address_.topic_prefix + safe_table_name(table);
     if (name.size() <= max_length) return name;
     return fmt("{}-{}", name.substr(0, max_length - hash_digits - 1), digest(name, hash_digits));
   }
