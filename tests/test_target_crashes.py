@@ -269,25 +269,15 @@ def test_commit_that_met_a_full_disk_leaves_no_text_in_later_rows(spile, tmp_pat
 
 
 def test_drop_that_met_a_full_disk_frees_no_block_of_its_table(route, tmp_path):
-    create_items(route.source, 60)
-    for table in ("ahead", "behind"):
-        route.replicate("items", "--table", table)
+    create_items(route.source, 200)
+    route.replicate("items")
     board, environment = new_board(tmp_path / "traps")
-    trap, passage = board.traps[0], 0
-    while passage == 0 or trap.victim:
-        passage += 1
-        # The queue's table stays in the file until the second subscription has read it.
-        route.source.execute(f"UPDATE items SET name = id || ' {passage}'")
-        route.replicate("items", "--table", "ahead")
-        change_items(route.source, passage)
-        route.replicate("items", "--table", "ahead")
-        route.source.execute(insert_item(2000 + passage))
-        route.spile.crash("apply.committed", route.command("items", "--table", "ahead"))
-        trap.set(Action.FILL_DISK, FILES, passage)
-        route.spile.run(*route.command("items", "--table", "behind"), environment=environment)
-        for table in ("behind", "ahead"):
-            route.replicate("items", "--table", table)
-            route.assert_equal("items", table=table)
+    route.spile.environment |= environment
+    with route.spile.paused("apply.written", route.command("items", "--reload", "--columns", "name")) as job:
+        board.traps[0].set(Action.REFUSE_ONE_WRITE, FILES, 1)
+    job.wait().assert_failed("No space")
+    route.assert_equal("items")
+    route.target.execute(*(f"DROP TABLE {table}" for table in route.target.tables()))
 
 
 @pytest.mark.parametrize("size", [0, 4096, 8192])

@@ -25,7 +25,7 @@ namespace {
 
 using Number = std::atomic<std::int64_t>;
 
-enum Action : std::uint8_t { kill_process, fill_disk, lose_request, lose_reply, hold };
+enum Action : std::uint8_t { kill_process, fill_disk, lose_request, lose_reply, hold, refuse_one_write };
 
 struct Trap {
   Number countdown;
@@ -70,7 +70,7 @@ bool lacks_room(int file, std::size_t bytes, off_t offset) {
     if (trap.port != 0 || (trap.countdown <= 0 && trap.victim == 0)) continue;
     if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode)) return false;
     if (trap.action != fill_disk) {
-      springs(trap);
+      lacks = (springs(trap) && trap.action == refuse_one_write) || lacks;
     } else if ((offset < 0 ? status.st_size : offset) + static_cast<off_t>(bytes) > status.st_size) {
       lacks = lacks || trap.victim != 0 || springs(trap);
     }

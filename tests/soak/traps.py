@@ -20,6 +20,7 @@ class Action(IntEnum):
     LOSE_REQUEST = 2
     LOSE_REPLY = 3
     HOLD = 4
+    REFUSE_ONE_WRITE = 5
 
 
 class Trap(ctypes.Structure):
