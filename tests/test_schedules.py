@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.flows import Flow
 from tests.support.marks import every_end, from_postgres, to_postgres
 from tests.support.samples import change_items, create_items
 from tests.support.subscriptions import SCHEDULED, Simulation, Subscriptions, alter, terminate
@@ -81,6 +82,21 @@ def test_distribute_runs_at_once_and_then_at_each_interval(sql, clock, route):
     assert sql.statuses("items") == [DONE, DONE]
     clock.advance(1)
     sql.wait_for_statuses("items", DONE, DONE, DONE)
+
+
+def test_a_job_takes_along_a_quiet_subscription_whose_change_its_own_drain_finds(sql, clock, route, gate):
+    subscribe(sql, "others")
+    sql.run(*(alter(name, "DISTRIBUTE INTERVAL 10") for name in ("items", "others")))
+    clock.advance(10)
+    sql.serve(SPILE_FAULT="setup.recorded:pause:2", SPILE_FAULT_FILE=str(gate))
+    sql.wait_for_statuses("others", DONE, DONE)
+    change_items(route.source)
+    clock.advance(10)
+    wait_for(gate.exists, "the second job")
+    change_items(route.source, table="others")
+    gate.unlink()
+    sql.wait_for_statuses("items", DONE, DONE, DONE)
+    route.assert_equal("others")
 
 
 def test_a_schedule_waits_for_a_server_and_survives_its_restart(sql, clock, route):
@@ -299,6 +315,7 @@ def test_thread_and_memory_limits_hold_a_load(sql, route):
     route.assert_equal("items")
 
 
+@pytest.mark.usefixtures("capped")
 def test_the_history_keeps_the_last_jobs(sql, clock):
     sql.run(*[alter("items", "DELTA LOAD")] * 205)
     assert len(sql.jobs("items")) == 200
@@ -351,3 +368,35 @@ def test_a_job_waits_for_the_total_threads_that_its_class_inherits(sql, clock, r
     sql.wait_for_statuses("others", "QUEUED")
     gate.unlink()
     sql.wait_for_statuses("others", DONE)
+
+
+def test_first_runs_that_wait_side_by_side_get_different_names(sql, clock, route):
+    create_items(route.source, table="others")
+    loads = "'APPLICATION NAME' = '_SYS_REMOTE_REPLICATION_ABAP_INITIAL_LOAD'"
+    sql.run(workload("gentle", "'ADMISSION CONTROL QUEUE CPU THRESHOLD' = '70'", loads))
+    clock.set(cpu=70)
+    jobs = [route.start("others", "--table", table) for table in ("first", "second")]
+    wait_for(lambda: len(sql.spile.sql("FROM M_REMOTE_REPLICATION_JOBS WHERE STATUS = 'QUEUED'")) == 2, "both to wait")
+    flow = Flow(route)
+    flow.deploy("objects: [others]")
+    clock.set(cpu=0)
+    assert "others_3" in sql.spile.subscriptions()
+    assert {job.wait().assert_done().json["objects"][0]["subscription"] for job in jobs} == {"others", "others_2"}
+
+
+@from_postgres
+def test_subscriptions_that_failed_together_are_tried_again_together(sql, clock, route):
+    subscribe(sql, "others")
+    sql.serve()
+    sql.run(*(alter(name, "DISTRIBUTE INTERVAL 1") for name in ("items", "others")))
+    sql.wait_for_statuses("others", DONE)
+    route.source.administer(f"ALTER DATABASE {route.source.name} ALLOW_CONNECTIONS false")
+    route.source.administer("SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE datname <> 'postgres'")
+    for _ in range(4):
+        clock.advance(1)
+    sql.wait_for_statuses("others", DONE, "FAILED", "FAILED", "FAILED")
+    route.source.administer(f"ALTER DATABASE {route.source.name} ALLOW_CONNECTIONS true")
+    # This clears the error of one of them, three seconds before their next try.
+    sql.run(alter("items", "DELTA LOAD"))
+    clock.advance(1)
+    sql.wait_for_statuses("others", DONE, "FAILED", "FAILED", "FAILED", DONE)

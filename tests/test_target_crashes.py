@@ -4,10 +4,12 @@ import random
 
 import pytest
 
+from tests.soak.traps import FILES, Action, new_board
 from tests.support.crash_points import APPLY_POINTS, DRAIN_POINTS, LOAD_POINTS, REPAIR_POINTS, SET_UP_POINTS
-from tests.support.marks import contract_ends, contract_sources, from_postgres, to_postgres
+from tests.support.marks import contract_ends, contract_sources, ends, from_postgres, to_postgres
 from tests.support.program import DONE, FAILED
 from tests.support.samples import CHANGES_PER_ROUND, change_items, create_items, insert_item
+from tests.support.shell import Shell
 
 DUCKDB_HEADER_BYTES = 12 * 1024
 DUCKDB_BLOCK_BYTES = 256 * 1024
@@ -219,4 +221,68 @@ def test_server_restarted_during_a_load_loses_nothing(route):
     assert job.wait().status in (DONE, FAILED)
 
     change_items(route.source)
+    route.assert_catches_up("items")
+
+
+@pytest.mark.parametrize("options", [[], ["--reload", "--columns", "name"]], ids=["first", "again"])
+def test_duckdb_file_opens_after_a_kill_behind_a_load_that_caught_up(route, options):
+    create_items(route.source)
+    if options:
+        route.replicate("items")
+    with route.spile.paused("load.chunk_committed", route.command("items", *options)) as job:
+        change_items(route.source)
+        job.kill()
+    route.spile.crash("apply.committed", route.command("items", *options))
+    route.assert_equal("items", columns=["id", "name"])
+
+
+@ends([("postgres", "postgres"), ("mysql", "mysql")])
+def test_lost_reply_to_each_commit_of_a_delta_delivers_it_once(route, tmp_path):
+    create_items(route.source, 60)
+    route.replicate("items")
+    board, environment = new_board(tmp_path / "traps")
+    trap, passage = board.traps[0], 0
+    while passage == 0 or trap.victim:
+        passage += 1
+        change_items(route.source, 2 * passage)
+        trap.set(Action.LOSE_REPLY, route.source.server.port, passage, only_commits=True)
+        assert route.spile.run(*route.command("items"), environment=environment).status in (DONE, FAILED)
+        has_arrived = route.target.rows("items") == route.source.rows("items")
+        change_items(route.source, 2 * passage + 1)
+        report = route.assert_catches_up("items")
+        assert (report["phase"], report["read"]) == ("delta", CHANGES_PER_ROUND * (1 if has_arrived else 2))
+    assert passage > 2, "the source and the target each commit"
+
+
+def test_commit_that_met_a_full_disk_leaves_no_text_in_later_rows(spile, tmp_path):
+    board, environment = new_board(tmp_path / "traps")
+    spile.environment |= environment
+    shell = Shell(spile)
+    # The temporary table keeps the file open, as other jobs would.
+    shell.enter("CREATE TEMP TABLE held (n int); CREATE TABLE notes AS SELECT 'first' AS note;")
+    board.traps[0].set(Action.FILL_DISK, FILES, 1)
+    assert "No space" in shell.enter("INSERT INTO notes VALUES ('lost');")
+    board.traps[0].victim = 0
+    assert "start anew" in shell.enter("INSERT INTO notes VALUES ('refused');")
+    shell.leave()
+    assert spile.sql("INSERT INTO notes VALUES ('second'); FROM notes") == [{"note": "first"}, {"note": "second"}]
+
+
+def test_drop_that_met_a_full_disk_frees_no_block_of_its_table(route, tmp_path):
+    create_items(route.source, 200)
+    route.replicate("items")
+    board, environment = new_board(tmp_path / "traps")
+    route.spile.environment |= environment
+    with route.spile.paused("apply.written", route.command("items", "--reload", "--columns", "name")) as job:
+        board.traps[0].set(Action.REFUSE_ONE_WRITE, FILES, 1)
+    job.wait().assert_failed("No space")
+    route.assert_equal("items")
+    route.target.execute(*(f"DROP TABLE {table}" for table in route.target.tables()))
+
+
+@pytest.mark.parametrize("size", [0, 4096, 8192])
+def test_duckdb_file_that_was_cut_off_while_it_was_made_is_made_again(route, size):
+    create_items(route.source)
+    route.target.execute("SELECT 1")
+    route.target.path.write_bytes(route.target.path.read_bytes()[:size])
     route.assert_catches_up("items")

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+from tests.soak.traps import new_board
 from tests.support.appended import FILE_KINDS, FileFolder
 from tests.support.marks import to_s3
 from tests.support.minio import ACCESS_KEY, IGNORE_CONDITION, LOSE_REPLY, PASS_ON, SECRET_KEY, relay
@@ -151,6 +152,7 @@ def test_listing_goes_past_its_first_page(route, target):
     route.attempt("items").assert_failed("holds z")
 
 
+@pytest.mark.usefixtures("capped")
 def test_large_file_goes_up_in_parts(route, source, target):
     source.execute("CREATE TABLE items (id integer PRIMARY KEY, content blob)")
     source.insert("items", [(number, random.Random(number).randbytes(100_000)) for number in range(200)])
@@ -159,3 +161,10 @@ def test_large_file_goes_up_in_parts(route, source, target):
         route.spile.json(*command(route, target.url_with(endpoint=endpoint)))
     assert sum("partNumber" in path for path in paths) == 2
     route.assert_equal("items")
+
+
+def test_clock_that_the_store_refuses_is_named(route, tmp_path):
+    create_items(route.source)
+    board, environment = new_board(tmp_path / "traps")
+    board.clock_shift_seconds = 3600
+    route.spile.run(*route.command("items"), environment=environment).assert_failed("clock")

@@ -1,7 +1,9 @@
 #include "base/duck.h"
 
-#include <algorithm>
+#include <unistd.h>
 
+#include <algorithm>
+#include <fstream>
 #include <thread>
 
 #include "base/duck_bridge.h"
@@ -43,6 +45,29 @@ constexpr std::string_view hint_mark = "\n\x1d";
                 "the next run loads or repairs what Spile had in it");
   }
   throw Error(std::string(message));
+}
+
+/// Whether the file has less than DuckDB's three headers, as after a crash or a full disk while DuckDB made it.
+bool is_unfinished(const std::filesystem::path& path) {
+  constexpr std::size_t header_bytes = 3 * 4096UZ;
+  constexpr std::size_t magic_offset = 8;
+  std::error_code unreadable;
+  const std::uintmax_t size = std::filesystem::file_size(path, unreadable);
+  if (unreadable || size >= header_bytes) return false;
+  std::string start(magic_offset + 4, '\0');
+  std::ifstream(path).read(start.data(), std::ssize(start));
+  return size == 0 || start.ends_with("DUCK");
+}
+
+void attach(Database& database, const std::filesystem::path& path, const std::string& name) {
+  const std::string sql = fmt("ATTACH {} AS {} (TYPE duckdb)", quote_text(path.native()), quote_name(name));
+  try {
+    Connection(database).execute(sql);
+  } catch (const Error& error) {
+    // A program that is making the file right now has locked it.
+    if (error.kind() != ErrorKind::failed || !is_unfinished(path) || unlink(path.c_str()) != 0) throw;
+    Connection(database).execute(sql);
+  }
 }
 
 }  // namespace
@@ -88,12 +113,12 @@ Attachment::Attachment(Database& database, const std::filesystem::path& path, co
     Database::File& file = database_.files_[path_];
     try {
       if (file.users == 0) {
-        Connection(database_).execute(
-            fmt("ATTACH {} AS {} (TYPE duckdb)", quote_text(path_.native()), quote_name(name)));
+        attach(database_, path_, name);
         file.name = name;
       }
     } catch (const Error& error) {
-      if (error.kind() == ErrorKind::locked && on_wait && !std::exchange(waited, true)) on_wait(error.what());
+      if (error.kind() == ErrorKind::locked && on_wait && !std::exchange(waited, true))
+        on_wait(fmt("waiting: {}", error.what()));
       if (std::string_view(error.what()).contains(path_.native())) throw;
       throw error.within(path_.native());
     }
@@ -105,11 +130,13 @@ Attachment::Attachment(Database& database, const std::filesystem::path& path, co
 Attachment::~Attachment() {
   best_effort([&] {
     const std::scoped_lock lock(database_.mutex_);
-    if (--database_.files_[path_].users == 0) Connection(database_).execute("DETACH " + quote_name(name_));
+    if (--database_.files_[path_].users == 0)
+      duckdb_query(Connection(database_).handle(), ("DETACH " + quote_name(name_)).c_str(), nullptr);
   });
 }
 
-Connection::Connection(Database& database, Cancellation cancellation) : cancellation_(std::move(cancellation)) {
+Connection::Connection(Database& database, Cancellation cancellation)
+    : database_(database), cancellation_(std::move(cancellation)) {
   if (duckdb_connect(database.handle(), connection_.out()) == DuckDBError) throw Error("cannot connect to DuckDB");
 }
 
@@ -123,6 +150,10 @@ Result Connection::run(const std::string& sql) {
 
 Result Connection::run(const Statement& statement, bool streaming) {
   cancellation_.check();
+  if (database_.is_spoiled_) {
+    throw Error("a commit to a DuckDB file has failed, so DuckDB must start anew",
+                "end any open `spile sql` session, and run the command again", ErrorKind::passing);
+  }
   Handle<duckdb_pending_result, duckdb_destroy_pending> pending;
   const auto start = streaming ? duckdb_pending_prepared_streaming : duckdb_pending_prepared;
   if (start(statement.get(), pending.out()) == DuckDBError) throw_error(duckdb_pending_error(pending.get()));
@@ -134,21 +165,25 @@ Result Connection::run(const Statement& statement, bool streaming) {
     if (cancellation_.requested()) duckdb_interrupt(handle());
     const duckdb_pending_state state = duckdb_pending_execute_task(pending.get());
     if (state == DUCKDB_PENDING_RESULT_READY) break;
-    if (state == DUCKDB_PENDING_ERROR) {
-      cancellation_.check();
-      throw_error(duckdb_pending_error(pending.get()));
-    }
+    if (state == DUCKDB_PENDING_ERROR) fail(duckdb_pending_error(pending.get()));
     if (state == DUCKDB_PENDING_NO_TASKS_AVAILABLE) {
       std::this_thread::sleep_for(pause);
       pause = std::min(pause * 2, longest_pause);
     }
   }
   Result result;
-  if (duckdb_execute_pending(pending.get(), result.out()) == DuckDBError) {
-    cancellation_.check();
-    throw_error(duckdb_result_error(result.out()));
-  }
+  if (duckdb_execute_pending(pending.get(), result.out()) == DuckDBError) fail(duckdb_result_error(result.out()));
   return result;
+}
+
+void Connection::fail(const char* message) {
+  if (message != nullptr && std::string_view(message).starts_with("TransactionContext Error: Failed to commit")) {
+    database_.is_spoiled_ = true;
+    // The blocks of a table whose DROP has failed count as unused, and a checkpoint would hand them out again.
+    duckdb_query(Connection(database_).handle(), "PRAGMA disable_checkpoint_on_shutdown", nullptr);
+  }
+  cancellation_.check();
+  throw_error(message);
 }
 
 std::int64_t Connection::execute(const std::string& sql) {
@@ -166,6 +201,11 @@ Rows Connection::query(const std::string& sql) {
     }
   }
   return rows;
+}
+
+void Connection::commit() {
+  const std::scoped_lock lock(database_.committing_);
+  execute("COMMIT");
 }
 
 void Connection::rollback() noexcept { duckdb_query(handle(), "ROLLBACK", nullptr); }

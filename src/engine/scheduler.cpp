@@ -38,8 +38,9 @@ struct Memory {
   bool had_changes = false;
 
   int failures = 0;
-  double retry_at = 0;   ///< Until then its turns only drain the source.
-  bool is_held = false;  ///< The same until the user asks for a job.
+  double retry_at = 0;           ///< Until then its turns only drain the source.
+  bool is_held = false;          ///< The same until the user asks for a job.
+  bool failed_with_all = false;  ///< Its last failure was that of the whole job.
   std::string last_error;
 };
 
@@ -57,20 +58,26 @@ class Round {
       : scheduler_(scheduler), watch_(watch), turns_(std::move(turns)), now_(now) {}
 
   std::vector<Turn> play() {
+    // Those that have failed together go on together, also if only some have lost their reason to wait.
+    if (std::ranges::any_of(turns_, [&](const Turn& turn) { return may_run(turn); })) {
+      for (Turn& turn : turns_) {
+        if (turn.memory.failed_with_all) turn.memory.retry_at = 0;
+      }
+    }
     std::vector<Turn*> working;
     // After changes there are likely more, and the job drains anyway.
     const bool all_due = std::ranges::all_of(
         turns_, [&](const Turn& turn) { return may_run(turn) && turn.memory.mark && turn.memory.had_changes; });
     const std::optional<double> looked_at = all_due ? std::nullopt : watch_.look(now_);
     const auto has_work = [&](const Turn& turn) {
-      return may_run(turn) && (!looked_at || needs_review(turn) ||
+      return may_run(turn) && (needs_review(turn) ||
                                !watch_.is_quiet(turn.subscription, turn.memory.mark.value_or(SourceWatch::Mark())));
     };
     // The job drains again, and may find a header for a table that is quiet now along with another table's items.
-    const bool all_work = !turns_[0].subscription.schedule.flow.empty() && std::ranges::any_of(turns_, has_work);
+    const bool all_work = !looked_at || std::ranges::any_of(turns_, has_work);
     for (Turn& turn : turns_) {
       if (!may_run(turn)) continue;
-      if (all_work || !looked_at || has_work(turn)) {
+      if (all_work) {
         working.push_back(&turn);
       } else {
         turn.memory.had_changes = false;
@@ -102,10 +109,14 @@ class Round {
     for (Turn* turn : turns) {
       subscriptions.push_back(turn->subscription);
       turn->has_run = true;
+      turn->memory.failed_with_all = false;
       turn->memory.mark = watch_.mark(turn->subscription);
     }
     const auto fail_all = [&](const Error& error) {
-      for (Turn* turn : turns) note_failure(*turn, error);
+      for (Turn* turn : turns) {
+        note_failure(*turn, error);
+        turn->memory.failed_with_all = true;
+      }
     };
     try {
       for (const ObjectOutcome& outcome :
@@ -149,7 +160,8 @@ class Round {
     const bool will_pass = error.kind() == ErrorKind::passing || error.kind() == ErrorKind::locked;
     const double pause =
         will_pass ? std::min(std::ldexp(1.0, std::min(memory.failures++, 10)), review_seconds) : review_seconds;
-    memory.retry_at = schedule_time() + pause;
+    if (!failed_at_) failed_at_ = schedule_time();
+    memory.retry_at = *failed_at_ + pause;
     memory.is_held = error.hint().contains(not_repeated);
     scheduler_.catalog().amend<Subscription>(turn.subscription.id, [&](Subscription& each) {
       each.last_error = error.what();
@@ -188,6 +200,7 @@ class Round {
   SourceWatch& watch_;
   std::vector<Turn> turns_;
   double now_;
+  std::optional<double> failed_at_;  ///< One time for all, so that they are tried again as one job.
 };
 
 class Scheduler {

@@ -85,6 +85,7 @@ class RequestPlanner {
       add_job(setup, std::move(subscription), [&](Job& job) { plan_job(job, objects[index]); });
     }
     check_parameters(setup);
+    setup.names = std::move(taken_names_);
     return setup;
   }
 
@@ -182,12 +183,12 @@ class RequestPlanner {
                               others[0].target_table.name, others[0].target_location),
                           "choose another --name");
       }
+      if (others.empty() && !taken_names_.emplace_back(run_.engine().try_lock({name_lock(*request_.name)})))
+        throw usage_error(fmt("another command is making a subscription named {}", *request_.name),
+                          "choose another --name");
       subscription.name = *request_.name;
     }
-    for (int number = 1; subscription.name.empty(); ++number) {
-      const std::string name = number == 1 ? object.name : fmt("{}_{}", object.name, number);
-      if (named(name).empty() && taken_names_.insert(upper(name)).second) subscription.name = name;
-    }
+    if (subscription.name.empty()) subscription.name = claim_free_name(run_, object.name, taken_names_);
     return subscription;
   }
 
@@ -196,10 +197,21 @@ class RequestPlanner {
   TargetLink& target_;
   const ReplicateRequest& request_;
   Definer definer_;
-  std::set<std::string> taken_names_;
+  std::vector<Engine::Claim> taken_names_;
 };
 
 }  // namespace
+
+std::string claim_free_name(Run& run, const std::string& wanted, std::vector<Engine::Claim>& claims) {
+  for (int number = 1;; ++number) {
+    std::string name = number == 1 ? wanted : fmt("{}_{}", wanted, number);
+    Engine::Claim claim = run.engine().try_lock({name_lock(name)});
+    const auto has_it = [&](const Subscription& each) { return same_name(each.name, name); };
+    if (!claim || !run.catalog().select<Subscription>(has_it).empty()) continue;
+    claims.push_back(std::move(claim));
+    return name;
+  }
+}
 
 Setup plan_request(SourceLink& source, TargetLink& target, const ReplicateRequest& request) {
   return RequestPlanner(source, target, request).plan();

@@ -3,6 +3,7 @@
 import ctypes
 import json
 import sys
+import time
 from pathlib import Path
 from typing import Any, Self
 
@@ -30,8 +31,15 @@ class KafkaCluster(AppendedDatabase):
         self._handle = ctypes.c_void_p(_library.rd_kafka_new(0, configuration, None, 0))
         self._cluster = ctypes.c_void_p(_library.rd_kafka_mock_cluster_new(self._handle, 1))
         self.address: str = _library.rd_kafka_mock_cluster_bootstraps(self._cluster).decode()
+        self.port = int(self.address.split(":")[1])
         self.url = f"kafka://{self.address}"
         self.properties: dict[str, Any] = {"bootstrap.servers": self.address, "log_level": 0}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.drop()
 
     def drop(self) -> None:
         _library.rd_kafka_mock_cluster_destroy(self._cluster)
@@ -40,6 +48,12 @@ class KafkaCluster(AppendedDatabase):
     def control(self, function: str, *arguments: Any) -> None:
         """Calls rd_kafka_mock_`function`."""
         getattr(_library, f"rd_kafka_mock_{function}")(self._cluster, *arguments)
+
+    def crash(self) -> None:
+        """Takes the broker down for a moment."""
+        self.control("broker_set_down", 1)
+        time.sleep(0.3)
+        self.control("broker_set_up", 1)
 
     def fail_next(self, request: int, error: int) -> None:
         self.control("push_request_errors_array", request, ctypes.c_size_t(1), ctypes.byref(ctypes.c_int(error)))

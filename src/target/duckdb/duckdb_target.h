@@ -50,6 +50,9 @@ class DuckDbTarget final : public SqlTarget {
   std::optional<std::string> marked_as_updates(const Layout& layout, const std::string& table, const std::string& keys,
                                                const std::string& rows) override;
   void analyze(const std::string& /*table*/) override {}
+  /// DuckDB would log the deletes under the new name and before the renaming. After a crash it cannot replay that, and
+  /// no longer opens the file.
+  [[nodiscard]] bool renames_changed_tables() const override { return false; }
   void finish_stage(const ObjectName& stage, const Write& write) override;
 
   /// A condition on DuckDB's catalog functions.
