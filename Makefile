@@ -3,13 +3,16 @@ CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(
 BUILD_ENV := $(CURDIR)/.env/build
 TEST_ENV := $(CURDIR)/.env/test
 FUZZ_ENV := $(CURDIR)/.env/fuzz
+PACKAGE_ENV := $(CURDIR)/.env/package
 FUZZERS ?= $(basename $(notdir $(wildcard tests/fuzz/*.cpp)))
 FUZZ_SECONDS ?= 600
+PREFIX ?= $(HOME)/.local
 WITH_BUILD := PATH="$(BUILD_ENV)/bin:$$PATH" CCACHE_BASEDIR="$(CURDIR)"
 WITH_TEST := PATH="$(TEST_ENV)/bin:$$PATH"
 CONFIGURE := $(WITH_BUILD) cmake -S . -G Ninja -DCMAKE_PREFIX_PATH="$(BUILD_ENV)" -DCMAKE_LINKER_TYPE=MOLD \
   -DCMAKE_CXX_COMPILER=x86_64-conda-linux-gnu-g++ -DCMAKE_CXX_COMPILER_LAUNCHER=ccache
 
+.PHONY: package install test-packages
 .PHONY: all demo test lint format bench engines spark fuzz tsan clean
 
 all: build/build.ninja
@@ -20,6 +23,15 @@ demo: all
 
 test: all .env/test/.made .env/mysql/.made .env/cap/.made
 	$(WITH_TEST) python -m pytest -q -n 2 $(TESTS)
+
+package: all .env/package/.made
+	"$(PACKAGE_ENV)/bin/python" scripts/package.py build dist dist
+
+install: all .env/package/.made
+	"$(PACKAGE_ENV)/bin/python" scripts/package.py build install "$(PREFIX)"
+
+test-packages: package .env/test/.made .env/shells/.made
+	CONDA="$(CONDA)" $(WITH_TEST) python -m pytest -q tests/packages.py $(TESTS)
 
 lint: build/build.ninja .env/test/.made
 	$(WITH_BUILD) cmake --build build --target console_lint
@@ -55,7 +67,7 @@ tsan: .env/build/.made .env/test/.made
 	  $(WITH_TEST) python -m pytest -q -n 2 -k "not memory and not full_disk" $(TESTS)
 
 clean:
-	rm -rf build
+	rm -rf build dist
 
 build/build.ninja: .env/build/.made
 	$(CONFIGURE) -B build -DCMAKE_BUILD_TYPE=Release
@@ -77,7 +89,10 @@ build/fuzz/build.ninja: .env/build/.made .env/fuzz/.made
 .env/mysql/.made: tests/mysql-environment.yml
 .env/peers/.made: bench/environment.yml
 .env/spark/.made: tests/spark-environment.yml
-.env/build/.made .env/test/.made .env/fuzz/.made .env/mysql/.made .env/peers/.made .env/spark/.made:
+.env/package/.made: packaging/environment.yml
+.env/shells/.made: tests/shells-environment.yml
+.env/build/.made .env/test/.made .env/fuzz/.made .env/mysql/.made .env/peers/.made .env/spark/.made \
+.env/package/.made .env/shells/.made:
 	$(if $(CONDA),,$(error micromamba, mamba or conda must be on the PATH))
 	rm -rf $(@D)
 	$(CONDA) env create --yes --quiet --prefix "$(CURDIR)/$(@D)" --file $<

@@ -9,6 +9,7 @@
 #include "api/functions.h"
 #include "api/json.h"
 #include "api/loads.h"
+#include "api/maintenance.h"
 #include "api/services.h"
 #include "api/statements.h"
 #include "engine/alerts.h"
@@ -347,7 +348,7 @@ Json outcome_json(const ObjectOutcome& outcome) {
 const Operation& find_operation(const std::string& name) {
   for (const std::span<const Operation> topic :
        {std::span<const Operation>(operations), statement_operations(), function_operations(), load_operations(),
-        flow_operations(), service_operations()}) {
+        flow_operations(), service_operations(), maintenance_operations()}) {
     if (const auto found = std::ranges::find(topic, name, &Operation::name); found != topic.end()) return *found;
   }
   throw Error(fmt("the Spile that owns the workspace has no operation {}", name), "stop it first");

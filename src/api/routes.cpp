@@ -27,6 +27,7 @@ Parameter parameter_called(const std::string& name) {
       {"description", text, false, "What it is for"},
       {"dry_run", flag, false, "Show what would change, and change nothing"},
       {"flow", text, false, "Which flow of the export"},
+      {"folder", text, false, "A new or empty folder on the server"},
       {"force", flag, false, "Also if the source cannot be reached, which leaves its triggers"},
       {"format", text, false, "Of the answer", {"json", "jsonl", "csv", "parquet"}},
       {"initial_load", flag, false, "Whether the first run extracts the table"},
@@ -109,6 +110,8 @@ std::vector<Route> make_routes() {
       route("POST /loads/execute", "load.execute_here", admin, "Stage a prepared load's missing chunks", "name!"),
       route("POST /loads/finalize", "load.finalize", admin, "Publish a prepared load", "name!"),
       route("POST /cds/check", "cds.check", admin, "Parse CDS texts", "paths!"),
+      route("POST /backup", "backup", admin, "Copy the workspace as of one moment", "folder!"),
+      route("POST /compact", "compact", admin, "Write the workspace anew, without the bytes of deleted rows"),
 
       route("GET /connections", "connection.list", admin, "The stored connections, without secrets"),
       route("POST /connections", "connection.add", admin, "Store a connection", "name! url!"),

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "base/duck_bridge.h"
+#include "base/installation.h"
 #include "base/settings.h"
 #include "base/table_function.h"
 
@@ -12,6 +13,8 @@ namespace spile::duck {
 namespace {
 
 constexpr std::string_view hint_mark = "\n\x1d";
+constexpr auto signs_of_damage = {"Corrupt database file", "not a valid DuckDB database file",
+                                  "Could not read enough bytes", "Failure while replaying WAL"};
 
 /// Throws DuckDB's `message` as an Error, or what a callback of ours threw inside the query.
 [[noreturn]] void throw_error(const char* raw_message) {
@@ -36,9 +39,12 @@ constexpr std::string_view hint_mark = "\n\x1d";
   if (message.contains("No space left") || message.contains("File too large")) {
     throw Error(std::string(message), "free some disk space and run the command again", ErrorKind::passing);
   }
-  if (message.contains("Corrupt database file")) {
+  if (message.contains("read a database file with version number")) {
+    throw Error(std::string(message.substr(0, message.find('\n'))), "another DuckDB wrote the file; upgrade Spile");
+  }
+  if (std::ranges::any_of(signs_of_damage, [&](const char* sign) { return message.contains(sign); })) {
     throw Error(std::string(message),
-                "a write to a target's file or to the workspace's store.duckdb was cut short; move that file away, and "
+                "if this is a target's file or the workspace's store.duckdb, it is damaged: move that file away, and "
                 "the next run loads or repairs what Spile had in it");
   }
   throw Error(std::string(message));
@@ -58,12 +64,20 @@ Database::Database(const std::filesystem::path& spill_folder) {
   duckdb_set_config(config.get(), "storage_compatibility_version", "v1.3.0");
   // Row groups go to disk as they fill, while the source is still sending, and not all at the commit.
   duckdb_set_config(config.get(), "write_buffer_row_group_count", "1");
+  // conda-forge's httpfs is unsigned, so only a new instance can load it. That takes time and memory, so not unasked.
+  const bool loads_httpfs = std::getenv("SPILE_HTTPFS") != nullptr;
+  if (loads_httpfs) duckdb_set_config(config.get(), "allow_unsigned_extensions", "true");
   char* error = nullptr;
   if (duckdb_open_ext(nullptr, database_.out(), config.get(), &error) == DuckDBError) {
     throw_error(std::unique_ptr<char, void (*)(void*)>(error, duckdb_free).get());
   }
   Connection connection(*this);
   register_bridge(connection);
+  if (loads_httpfs) {
+    const auto extensions = installed_file("duckdb/extensions") / duckdb_library_version() / "linux_amd64";
+    connection.execute("LOAD " + quote_text((extensions / "httpfs.duckdb_extension").native()));
+    connection.execute("SET allow_unsigned_extensions = false");
+  }
   connection.execute("SET GLOBAL TimeZone = 'UTC'");
   // Users' SQL runs in this instance too, and must not change how jobs compare or order values.
   connection.execute("SET allowed_configs = ['memory_limit']");

@@ -94,6 +94,8 @@ void set_options(CURL* handle, const Options& options) {
   if (options.gzip) curl_easy_setopt(handle, CURLOPT_ACCEPT_ENCODING, "gzip");
   set_text(handle, CURLOPT_USERNAME, options.user);
   set_text(handle, CURLOPT_PASSWORD, options.password);
+  // Unlike OpenSSL, libcurl does not read the variable itself.
+  curl_easy_setopt(handle, CURLOPT_CAINFO, std::getenv("SSL_CERT_FILE"));
   set_text(handle, CURLOPT_CAINFO, options.ca_file);
   set_text(handle, CURLOPT_SSLCERT, options.client_certificate);
   set_text(handle, CURLOPT_SSLKEY, options.client_key);

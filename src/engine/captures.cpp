@@ -45,6 +45,8 @@ std::vector<CaptureInfo> remove_captures(SourceLink& link, const Strings& object
     throw Error(fmt("the source has no captures of {}", owner.empty() ? "this workspace" : "the workspace " + owner),
                 "`spile capture list SOURCE` shows the workspaces that have some; name one with --owner");
   }
+  // This refuses a newer format, which list_captures() only calls unreadable.
+  std::ignore = capturer.marker(*home);
   std::vector<CaptureInfo> chosen = list_captures(link);
   std::erase_if(chosen, [&](const CaptureInfo& info) {
     const auto names_it = [&](const std::string& typed) { return is_named(info, typed); };

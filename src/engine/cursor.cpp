@@ -67,8 +67,7 @@ Answer CursorTurn::next(Run& run, std::optional<std::int64_t> after) {
 
 Answer CursorTurn::last(Run& run) {
   const std::vector<Parcel> waiting = Outbox(run.duckdb(), id_).parcels(run.catalog().get<Cursor>(id_).confirmed);
-  const auto has_records = [](const Parcel& parcel) { return parcel.records > 0; };
-  return std::ranges::any_of(waiting, has_records) ? next(run) : last_confirmed(run);
+  return std::ranges::any_of(waiting, &Parcel::records) ? next(run) : last_confirmed(run);
 }
 
 Answer CursorTurn::last_confirmed(Run& run) {
@@ -77,8 +76,10 @@ Answer CursorTurn::last_confirmed(Run& run) {
   Outbox outbox(run.duckdb(), id_);
   std::vector<Parcel> parcels = outbox.parcels(cursor.answer_after);
   std::erase_if(parcels, [&](const Parcel& parcel) { return parcel.number > cursor.answer_through; });
-  if (parcels.empty())
-    throw Error("the last answer is gone: a new snapshot or another store has replaced it", "read without recover");
+  if (std::ranges::none_of(parcels, &Parcel::records)) {
+    throw Error("the last answer is gone: it is over 30 days old, or a new snapshot or another store has replaced it",
+                "read without recover");
+  }
   return answer_of(outbox, parcels, 0);
 }
 

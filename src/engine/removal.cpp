@@ -115,6 +115,8 @@ void tear_down(Run& run, const std::string& id, bool keeps_declaration, bool for
     const Endpoint endpoint = run.target_endpoint(stored);
     if (endpoint.system == Endpoint::System::duckdb && !std::filesystem::exists(endpoint.address)) return;
     const auto target = run.open_target(endpoint);
+    // This refuses a newer format.
+    std::ignore = target->inspect(stored.target_table);
     if (stored.load) target->drop_stage(stored.target_table, stored.load->stage);
     if (!keeps_declaration) target->forget(stored.target_table, stored.id);
   });

@@ -5,6 +5,7 @@
 
 #include "abap/cds_functions.h"
 #include "abap/conversion.h"
+#include "engine/compaction.h"
 #include "engine/connections.h"
 #include "engine/flow/keyed_hash.h"
 #include "engine/rejected_values.h"
@@ -53,6 +54,7 @@ std::optional<std::int64_t> Engine::oldest_hold(const std::string& queue_id) {
 
 duck::Database& Run::database() {
   if (!lease_) {
+    compact_if_due(*this);
     lease_ = std::make_unique<Workspace::Lease>(workspace(), cancellation(), [this](duck::Connection& connection) {
       abap::register_functions(connection);
       abap::register_cds_functions(connection);

@@ -5,6 +5,8 @@
 #include <future>
 #include <list>
 
+#include "engine/backup.h"
+#include "engine/compaction.h"
 #include "engine/flow/timetable.h"
 #include "engine/life_cycle.h"
 #include "engine/machine.h"
@@ -197,8 +199,10 @@ class Scheduler {
   /// Starts what is due, and returns how long nothing else will be.
   double tick() {
     const double now = schedule_time();
-    collect_rounds(now);
-    finish_removals(now);
+    const bool holds_back = run_.engine().is_locked(compaction_lock);
+    collect_rounds(now, holds_back);
+    tidy_up(now);
+    if (holds_back) return poll_seconds;
     double pause = poll_seconds;
     Strings due;
     run_.catalog().for_each<Subscription>([&](const Subscription& each) {
@@ -261,18 +265,19 @@ class Scheduler {
     return turn;
   }
 
-  /// A subscription whose DROP could not reach its source has left triggers there.
-  void finish_removals(double now) {
+  void tidy_up(double now) {
     const bool is_running = removal_.valid() && removal_.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
     if (is_running || std::abs(now - removal_began_at_) < removal_seconds) return;
     removal_began_at_ = now;
     removal_ = std::async(std::launch::async, [this] {
       Run run(run_.engine(), run_.context());
+      make_room_for_compaction(run);
+      // A subscription whose DROP could not reach its source has left triggers there.
       remove_leftovers(run);
     });
   }
 
-  void collect_rounds(double now) {
+  void collect_rounds(double now, bool releases_store) {
     bool any_failed = false;
     rounds_.remove_if([&](std::future<std::vector<Turn>>& round) {
       if (round.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return false;
@@ -284,7 +289,7 @@ class Scheduler {
       return true;
     });
     // A failed write may have made the instance unusable.
-    if (any_failed) warm_until_ = 0;
+    if (any_failed || releases_store) warm_until_ = 0;
     if (now >= warm_until_ || !best_effort([&] { run_.database(); })) run_.release_database();
     if (rounds_.empty())
       std::erase_if(watches_, [&](const auto& each) { return !run_.catalog().find<SourceRecord>(each.first); });
@@ -308,7 +313,11 @@ void run_schedules(Run& run, int pool_size) {
   run.context().notify(fmt("running the schedules of {}; Ctrl-C stops", run.workspace().folder().native()));
   Scheduler scheduler(run);
   const std::shared_ptr<void> stop_jobs(nullptr, [&](void*) { run.cancellation().request(); });
-  while (!run.cancellation().requested()) std::this_thread::sleep_for(std::chrono::duration<double>(scheduler.tick()));
+  while (!run.cancellation().requested()) {
+    if (restore_is_waiting(run.workspace().folder()))
+      throw Error("the workspace is about to be restored", "run the command again", ErrorKind::passing);
+    std::this_thread::sleep_for(std::chrono::duration<double>(scheduler.tick()));
+  }
 }
 
 }  // namespace spile

@@ -273,6 +273,9 @@ void SourceLink::adopt() {
       if (found) record.version = std::max(record.version, found->version);
     });
     record_source({});
+    // A schedule that has stopped at the mismatch then goes on at once.
+    for (const auto& each : catalog.select<Subscription>([&](const auto& one) { return one.source_id == source_id; }))
+      catalog.update<Subscription>(each.id, [](Subscription& subscription) { subscription.last_error.clear(); });
   });
   if (!found) return;
   // A new token stops any copy of this workspace.

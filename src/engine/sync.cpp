@@ -68,8 +68,21 @@ class Synchronizer {
     }
   }
 
+  /// A restored workspace may be behind its targets, whose tracking columns show versions that must not go back.
+  void overtake_target(const Job& job) {
+    const std::optional<Position>& position = job.target.position;
+    if (!job.subscription.needs_repair || !position || position->subscription_id != job.subscription.id ||
+        position == job.subscription.committed.value_or(Commit()).position)
+      return;
+    const auto lock = source_.lock();
+    if (source_.mismatch()) return;
+    run_.catalog().update<SourceRecord>(
+        source_.id(), [&](SourceRecord& record) { record.version = std::max(record.version, position->version + 1); });
+  }
+
   /// Plans the job for the table as its queue has it, and makes the queue carry the columns that it needs.
   void prepare(Job& job) {
+    overtake_target(job);
     const auto queue = run_.catalog().get<Queue>(job.subscription.queue_id);
     // A load would wipe out the deletes and earlier states that the target shows.
     const bool keeps_rows = job.subscription.needs_load && !job.subscription.starts_over &&

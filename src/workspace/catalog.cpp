@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "workspace/files.h"
 #include "workspace/load_plan.h"
 
 namespace spile {
@@ -126,6 +127,21 @@ std::string version_range(const std::string& queue_id, std::int64_t after, std::
              through);
 }
 
+void suspecting_damage(const std::filesystem::path& path, const std::function<void()>& read) {
+  const auto damaged = [&](const std::string& sign) {
+    return Error(fmt("{} is damaged: {}", path.native(), replace_all(sign, path.native() + ": ", "")),
+                 lost_catalog_hint);
+  };
+  try {
+    read();
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::failed) throw;
+    throw damaged(error.what());
+  } catch (const nlohmann::json::exception&) {
+    throw damaged("a record cannot be read");
+  }
+}
+
 }  // namespace
 
 std::string load_plan_text(const LoadPlan& plan) {
@@ -148,28 +164,51 @@ LoadPlan parse_load_plan(const std::string& text) {
 Catalog::Catalog(const std::filesystem::path& path) : file_(path, Sqlite::Mode::create) {
   // One process owns the workspace, so the log needs no shared memory.
   file_.execute("PRAGMA locking_mode = EXCLUSIVE");
-  const std::int64_t format = file_.integer("PRAGMA user_version");
+  std::int64_t format = 0;
+  suspecting_damage(path, [&] { format = file_.integer("PRAGMA user_version"); });
   if (format > workspace_format) {
     throw Error(fmt("a newer Spile wrote the workspace {} (format {})", path.parent_path().native(), format),
                 "upgrade Spile");
   }
+  suspecting_damage(path, [&] {
+    if (file_.value("PRAGMA quick_check(1)") != "ok") throw Error("SQLite's check of it fails");
+  });
   file_.execute("PRAGMA journal_mode = WAL");
   file_.execute("PRAGMA synchronous = FULL");
   file_.execute("PRAGMA wal_autocheckpoint = 100");
-  if (format == 0) {
-    Transaction transaction(file_);
-    file_.execute(fmt("CREATE TABLE workspace AS SELECT {} AS id", quote_text(random_hex(8))));
-    file_.execute("CREATE TABLE records (kind TEXT, id TEXT, json TEXT, PRIMARY KEY (kind, id))");
-    file_.execute(
-        "CREATE TABLE versions (queue_id TEXT, version INTEGER, records INTEGER, PRIMARY KEY (queue_id, version)) "
-        "WITHOUT ROWID");
-    file_.execute("CREATE TABLE jobs (id INTEGER PRIMARY KEY, subscription_id TEXT, finished_at REAL, json TEXT)");
-    file_.execute("CREATE INDEX jobs_by_subscription ON jobs (subscription_id, id)");
-    file_.execute(fmt("PRAGMA user_version = {}", workspace_format));
-    transaction.commit();
-  }
-  workspace_id_ = file_.value("SELECT id FROM workspace");
-  read_all();
+  if (format == 0) create();
+  suspecting_damage(path, [&] {
+    workspace_id_ = file_.value("SELECT id FROM workspace");
+    read_all();
+  });
+}
+
+void Catalog::create() {
+  Transaction transaction(file_);
+  file_.execute(fmt("CREATE TABLE workspace AS SELECT {} AS id", quote_text(random_hex(8))));
+  file_.execute("CREATE TABLE records (kind TEXT, id TEXT, json TEXT, PRIMARY KEY (kind, id))");
+  file_.execute(
+      "CREATE TABLE versions (queue_id TEXT, version INTEGER, records INTEGER, PRIMARY KEY (queue_id, version)) "
+      "WITHOUT ROWID");
+  file_.execute("CREATE TABLE jobs (id INTEGER PRIMARY KEY, subscription_id TEXT, finished_at REAL, json TEXT)");
+  file_.execute("CREATE INDEX jobs_by_subscription ON jobs (subscription_id, id)");
+  file_.execute(fmt("PRAGMA user_version = {}", workspace_format));
+  transaction.commit();
+  // Otherwise a catalog that lost its log would look like a new one.
+  file_.execute("PRAGMA wal_checkpoint");
+}
+
+void Catalog::copy_to(const std::filesystem::path& path, const std::function<void()>& meanwhile) {
+  const std::scoped_lock lock(mutex_);
+  file_.execute("VACUUM INTO " + quote_text(path.native()));
+  meanwhile();
+}
+
+void Catalog::compact(double now) {
+  const std::scoped_lock lock(mutex_);
+  file_.execute(fmt("DELETE FROM jobs WHERE finished_at < {}", now - max_kept_job_seconds));
+  file_.execute("VACUUM");
+  file_.execute("PRAGMA wal_checkpoint(TRUNCATE)");
 }
 
 template <typename Record>

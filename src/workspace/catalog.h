@@ -17,8 +17,13 @@ namespace spile {
 /// returns. Any thread may call it.
 class Catalog {
  public:
-  /// Makes the file if it is missing. Throws, leaving it untouched, if a newer Spile wrote it.
+  /// Makes the file if it is missing. Throws, leaving it untouched, if it is damaged or a newer Spile wrote it.
   explicit Catalog(const std::filesystem::path& path);
+
+  /// Writes a new file. `meanwhile` is called while no change can be made, nor has been since the copy.
+  void copy_to(const std::filesystem::path& path, const std::function<void()>& meanwhile);
+  /// Forgets the jobs that are too old at the time `now`, and leaves no byte of what was erased.
+  void compact(double now);
 
   [[nodiscard]] const std::string& workspace_id() const { return workspace_id_; }
 
@@ -104,6 +109,7 @@ class Catalog {
   template <typename Record>
   void read_records();
   void read_all();
+  void create();
 
   std::recursive_mutex mutex_;
   Sqlite file_;

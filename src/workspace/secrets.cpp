@@ -49,7 +49,7 @@ std::string Secrets::open(const std::string& sealed) {
                                  bytes(secret)) != 0) {
     throw Error(fmt("cannot read a stored connection: {} is missing or not the one that it was stored with",
                     key_file_.native()),
-                "restore that file, or give the URL again with `spile connection add` or `spile replicate`");
+                "copy that file from a backup, or give the URL again with `spile connection add` or `spile replicate`");
   }
   return text;
 }

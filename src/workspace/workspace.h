@@ -7,6 +7,7 @@
 #include "base/duck.h"
 #include "base/file_descriptor.h"
 #include "workspace/catalog.h"
+#include "workspace/files.h"
 #include "workspace/secrets.h"
 
 namespace spile {
@@ -23,12 +24,16 @@ class Workspace {
 
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
   [[nodiscard]] std::uint64_t inode() const;
-  [[nodiscard]] Endpoint local_target() const { return {Endpoint::System::duckdb, folder_ / "local.duckdb", "local"}; }
-  [[nodiscard]] Endpoint store_target() const { return {Endpoint::System::duckdb, folder_ / "store.duckdb", "store"}; }
+  [[nodiscard]] Endpoint local_target() const { return {Endpoint::System::duckdb, folder_ / local_file, "local"}; }
+  [[nodiscard]] Endpoint store_target() const { return {Endpoint::System::duckdb, folder_ / store_file, "store"}; }
+  [[nodiscard]] std::filesystem::path spill_folder() const { return folder_ / "duckdb.spill"; }
   /// A new name for a file that the next owner removes, if nobody has by then.
   [[nodiscard]] std::filesystem::path scratch_file() const;
   Catalog& catalog() { return catalog_; }
   Secrets& secrets() { return secrets_; }
+
+  /// Runs `work` unless there is a lease, and returns whether it did. New leases wait for it.
+  bool while_store_is_closed(const std::function<void()>& work);
 
   /// Keeps DuckDB running, with the store attached. It stops with the last lease, which frees its memory and clears
   /// an instance that a failed write has made unusable.

@@ -99,6 +99,7 @@ class Spile:
 
     def __init__(self, workspace: Path, processes: list[Process]) -> None:
         self.workspace = workspace
+        self.binary = BINARY
         self.environment = {"SPILE_LOCK_WAIT_SECONDS": "20"}
         self._processes = processes
 
@@ -112,7 +113,7 @@ class Spile:
         words = [str(argument) for argument in arguments]
         self.workspace.parent.mkdir(parents=True, exist_ok=True)
         popen = subprocess.Popen(
-            [BINARY, *words],
+            [self.binary, *words],
             cwd=self.workspace.parent,
             env={**inherited, "SPILE_WORKSPACE": str(self.workspace), **self.environment, **(environment or {})},
             stdin=subprocess.PIPE,

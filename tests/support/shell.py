@@ -8,7 +8,7 @@ import select
 import subprocess
 import termios
 
-from tests.support.program import BINARY, Spile
+from tests.support.program import Spile
 from tests.support.waiting import TIMEOUT_SECONDS, wait_for
 
 PROMPT = re.compile(r"(^|\n)(spile|  \.\.\.)\*?> $")
@@ -19,7 +19,7 @@ class Shell:
         self._terminal, program_side = pty.openpty()
         termios.tcsetwinsize(program_side, (50, 1000))
         self.process = subprocess.Popen(
-            [BINARY, "sql", "-w", spile.workspace],
+            [spile.binary, "sql", "-w", spile.workspace],
             cwd=spile.workspace.parent,
             env={"TERM": "xterm", "TSAN_OPTIONS": os.environ.get("TSAN_OPTIONS", ""), **spile.environment},
             stdin=program_side,
@@ -29,7 +29,7 @@ class Shell:
             preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
         )
         os.close(program_side)
-        self.until_prompt()
+        self.greeting = self.until_prompt()
 
     def press(self, keys: str) -> None:
         os.write(self._terminal, keys.encode())

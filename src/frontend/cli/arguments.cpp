@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "base/text.h"
+#include "frontend/cli/completion.h"
 
 namespace spile::cli {
 namespace {
@@ -346,6 +347,9 @@ void declare_commands(CLI::App& app, Invocation& invocation) {
   declare_flow(command("flow", "Many objects from one source to one target, as a unit"));
   declare_connection(command("connection", "Stored connections"));
   declare_capture(command("capture", "Spile's triggers and logs in a source"));
+  command("backup", "Copy the workspace while it is in use").option("FOLDER", "A new or empty one")->required();
+  command("restore", "Replace the workspace by a backup").option("FOLDER", "That `spile backup` wrote")->required();
+  command("compact", "Write the workspace anew, without the bytes of deleted rows");
 
   Command sql = command("sql", "DuckDB's SQL and remote subscriptions: a shell, or -c, -f or standard input");
   CLI::Option* text = sql.option("-c,--command", "The statements", "SQL");
@@ -372,6 +376,10 @@ std::optional<Invocation> parse_arguments(int argument_count, char** arguments) 
   app.add_flag("--json", invocation.json)->group("");
   app.require_subcommand(0, 1);
   declare_commands(app, invocation);
+  if (argument_count > 1 && arguments[1] == std::string_view("--complete")) {
+    print_completions(app, Strings(arguments + 2, arguments + argument_count));
+    return std::nullopt;
+  }
   const auto chosen = [&](std::string_view separator) {
     Strings names;
     for (const CLI::App* level = &app; !level->get_subcommands().empty();)

@@ -7,6 +7,8 @@
 #include <set>
 #include <span>
 
+#include "api/restore.h"
+#include "base/installation.h"
 #include "base/settings.h"
 #include "frontend/cli/console.h"
 #include "frontend/cli/demo.h"
@@ -132,6 +134,10 @@ int dispatch(Invocation invocation) {
     serve(invocation, workspace_of(invocation), interruption());
     return 0;
   }
+  if (operation == "restore") {
+    const std::string backup = parameters["folder"];
+    return show(invocation, operation, api::restore(workspace_of(invocation), backup, interruption()));
+  }
   if (parameters.contains("follow")) return follow(invocation);
   if (parameters.contains("dry_run")) operation += ".preview";
   if (operation == "flow.status" && !parameters.contains("name")) operation = "flow.list";
@@ -168,6 +174,7 @@ int run(int argument_count, char** arguments) {
   std::signal(SIGXFSZ, SIG_IGN);
   const bool json = std::ranges::contains(std::span(arguments, argument_count), std::string_view("--json"));
   try {
+    locate_library_files();
     const auto invocation = parse_arguments(argument_count, arguments);
     std::ignore = settings();
     return invocation ? dispatch(*invocation) : 0;

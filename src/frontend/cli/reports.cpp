@@ -51,6 +51,12 @@ void report_replicate(const Json& result) {
   }
 }
 
+void report_restore(const Json& result) {
+  print_line(fmt("Restored the backup of {} UTC.", text(result["made_at"])));
+  if (!result["replaced"].is_null()) print_line(fmt("The earlier files are in {}.", text(result["replaced"])));
+  print_line("Run `spile capture adopt SOURCE` for each source; the next runs then repair the targets.");
+}
+
 void report_preview(const Json& result) {
   for (const Json& object : result["objects"]) {
     if (object.contains("error")) continue;
@@ -382,6 +388,10 @@ void print_report(const std::string& operation, const Json& result) {
          print_line(
              fmt("Adopted {}; the next run of each subscription compares and repairs it.", text(json["source"])));
        }},
+      {"backup",
+       [](const Json& json) { print_line(fmt("Wrote {} bytes to {}.", text(json["bytes"]), text(json["folder"]))); }},
+      {"restore", report_restore},
+      {"compact", [](const Json& json) { print_line(fmt("The store now has {} bytes.", text(json["bytes"]))); }},
       {"sample.generate",
        [](const Json& json) {
          print_line(fmt("Made the sample system, with {}, in {}.", counted(json["items"], "order item"),

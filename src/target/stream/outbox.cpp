@@ -115,6 +115,16 @@ void Outbox::trim(std::int64_t through, std::int64_t after) {
   connection_.execute("DELETE " + which);
 }
 
+void Outbox::expire(std::int64_t through, const std::string& limit) {
+  std::vector<Parcel> full = parcels();
+  std::erase_if(full, [&](const Parcel& parcel) { return parcel.number > through || parcel.records == 0; });
+  if (full.empty() || full.back().made_at > limit) return;
+  Transaction transaction(connection_);
+  for (const Parcel& parcel : full) connection_.execute("DELETE FROM " + in_store(table(parcel.number)));
+  connection_.execute(fmt("UPDATE {} SET records = 0 WHERE number <= {}", in_store(index()), through));
+  transaction.commit();
+}
+
 Error stream_fell_behind() {
   return Error(
       "it fell behind, and the changes since its last answer are no longer all known: its queue passed the limit, "

@@ -31,6 +31,8 @@ class Outbox {
   [[nodiscard]] std::string records_sql(const std::vector<Parcel>& parcels) const;
   /// Removes the parcels after `after`, up to `through`. The last one holds the position.
   void trim(std::int64_t through, std::int64_t after = 0);
+  /// Removes the records of the parcels up to `through`, unless one that has some was made after the UTC time `limit`.
+  void expire(std::int64_t through, const std::string& limit);
 
  private:
   friend class OutboxTarget;
