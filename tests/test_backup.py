@@ -122,6 +122,7 @@ def test_own_tables_keep_their_keys_sequences_macros_and_views(spile, source):
         virtual_items(source) + "CREATE SEQUENCE ids; CREATE SCHEMA s; CREATE MACRO twice(x) AS 2 * x;"
         "CREATE TABLE z (id INTEGER PRIMARY KEY DEFAULT nextval('ids'), double AS (2 * id));"
         "CREATE TABLE a (z INTEGER REFERENCES z (id)); INSERT INTO z DEFAULT VALUES; INSERT INTO a VALUES (1);"
+        "CREATE TYPE mood AS ENUM ('ok'); CREATE TABLE empty (m mood, n AS (1)); CREATE INDEX by_z ON a (z);"
         "CREATE VIEW s.remote AS FROM V_ITEMS",
     ).assert_done()
     spile.json("backup", "backup")
@@ -129,6 +130,9 @@ def test_own_tables_keep_their_keys_sequences_macros_and_views(spile, source):
     script(spile, "INSERT INTO a VALUES (2)").assert_failed("foreign key")
     script(spile, "INSERT INTO z DEFAULT VALUES").assert_done()
     assert rows(spile, "SELECT twice(max(double)), (SELECT count(*) FROM s.remote) FROM z") == [(8, 20)]
+    tree = "CREATE TABLE tree (id INTEGER PRIMARY KEY, parent INTEGER REFERENCES tree (id));"
+    script(spile, tree + "INSERT INTO tree VALUES (1, NULL); INSERT INTO tree VALUES (2, 1)").assert_done()
+    spile.run("backup", "other").assert_failed("tree", "another file")
 
 
 def test_backup_is_restored_in_another_place(route, backup):
@@ -158,7 +162,9 @@ def test_change_sequence_does_not_go_back_after_a_restore(route):
     settings = f"'url={route.source.url};capture=compare'"
     subscriptions.run(f"CREATE REMOTE SOURCE ERP ADAPTER sqlite CONFIGURATION {settings}")
     subscriptions.add_virtual_table("items")
-    subscriptions.load("items", clauses="CHANGE TYPE COLUMN kind CHANGE SEQUENCE COLUMN sequence UPSERT")
+    subscriptions.load(
+        "items", clauses="CHANGE TYPE COLUMN kind CHANGE TIME COLUMN moment CHANGE SEQUENCE COLUMN sequence UPSERT"
+    )
     route.spile.json("backup", "backup")
     for round_number in range(1, 5):
         if round_number == 4:

@@ -157,8 +157,8 @@ def test_compaction_that_is_cut_off_stops_no_run_and_is_repeated_after_an_hour(r
     pass_days(clock, 7)
     route.spile.crash("compaction.written", route.command("people"), action=action)
     change_items(route.source, table="people")
-    assert route.assert_catches_up("people")["phase"] == "delta"
-    assert not has_left(route.spile)
+    assert "compacting" not in route.attempt("people").assert_done().stderr
+    route.assert_equal("people")
     pass_days(clock, 1 / 23)
-    route.replicate("people")
+    assert "compacting" in route.attempt("people").assert_done().stderr
     assert traces(route.spile) == []

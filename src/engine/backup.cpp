@@ -54,16 +54,16 @@ void copy_state(Run& run, const fs::path& folder) {
   Workspace& workspace = run.workspace();
   const duck::Attachment local(run.database(), workspace.local_target().address, "local", run.cancellation(),
                                [&](const std::string& why) { run.context().notify("waiting: " + why); });
-  DatabaseCopy local_copy(run.database(), local.name(), folder / local_file, run.cancellation());
-  DatabaseCopy store_copy(run.database(), store_name, folder / store_file, run.cancellation());
+  DatabaseCopy local_copy(run.database(), local.name(), run.cancellation());
+  DatabaseCopy store_copy(run.database(), store_name, run.cancellation());
   // No job gets past a change to the catalog meanwhile, so the three are in a state that a crash could have left.
   workspace.catalog().copy_to(folder / catalog_file, [&] {
     local_copy.pin();
     store_copy.pin();
   });
   crash_point("backup.pinned");
-  local_copy.write();
-  store_copy.write();
+  local_copy.write(folder / local_file);
+  store_copy.write(folder / store_file);
   count_gaps_in(folder / catalog_file);
   // This makes the key if there is none.
   workspace.secrets().seal({});

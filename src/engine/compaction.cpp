@@ -49,9 +49,9 @@ void rewrite_store(Run& run) {
       Outbox(connection, cursor.id).expire(cursor.confirmed, timestamp_text(schedule_time() - kept_answer_seconds));
     // A write-ahead log that stayed would be applied to the new file.
     connection.execute(fmt("CHECKPOINT {}", store_name));
-    DatabaseCopy copy(database, store_name, draft, run.cancellation());
+    DatabaseCopy copy(database, store_name, run.cancellation());
     copy.pin();
-    copy.write();
+    copy.write(draft);
   }
   crash_point("compaction.written");
   fs::rename(draft, store);

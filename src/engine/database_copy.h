@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "base/duck.h"
@@ -12,19 +13,25 @@ namespace spile {
 /// dropped tables leave in the original.
 class DatabaseCopy {
  public:
-  DatabaseCopy(duck::Database& database, std::string name, const std::filesystem::path& file,
-               const Cancellation& cancellation);
+  DatabaseCopy(duck::Database& database, std::string name, const Cancellation& cancellation);
 
   /// The copy will be of this moment, whatever others commit later.
   void pin();
-  /// Call after pin(). The file is then whole without a write-ahead log.
-  void write();
+  /// Call once, after pin(). The file is then whole without a write-ahead log.
+  void write(const std::filesystem::path& file);
 
  private:
+  void copy_rows(const ObjectName& table);
+
+  duck::Database& database_;
+  Cancellation cancellation_;
   std::string name_;
-  duck::Attachment file_;
+  std::optional<duck::Attachment> copy_;
   duck::Connection connection_;
   std::optional<Transaction> transaction_;
+  Rows tables_;        ///< Schema, name, and whether it has generated columns.
+  Rows foreign_keys_;  ///< Schema, table, and the table that it refers to.
+  std::set<std::string> copied_;
 };
 
 }  // namespace spile

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-TIMEOUT_SECONDS = 60
+TIMEOUT_SECONDS = 15
 
 
 def wait_for[T](probe: Callable[[], T | None], what: str) -> T:
