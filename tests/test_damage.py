@@ -74,7 +74,10 @@ def test_damaged_duckdb_file_is_named_and_made_again_once_it_is_gone(route, name
     spoil(path, damage)
 
     if damage != "missing":
-        route.spile.run(*local).assert_failed(str(path), "move that file away", status=FAILED)
+        # DuckDB does not say which file a bad block is in.
+        named = "spile compact" if damage == "garbage_inside" else str(path)
+        route.spile.run(*local).assert_failed(named, "move that file away", status=FAILED)
+        assert route.spile.run("compact").status == (FAILED if name == "store.duckdb" else DONE)
         path.unlink()
     route.spile.json(*local)
     catch_up(route, "Stamped")

@@ -33,6 +33,9 @@ constexpr auto signs_of_damage = {"Corrupt database file", "not a valid DuckDB d
     throw Error(std::string(message), "another transaction has changed the table; try again when it has ended",
                 ErrorKind::locked);
   }
+  // A transaction that has listed all tables keeps a file open that was detached meanwhile.
+  if (message.contains("Unique file handle conflict"))
+    throw Error(std::string(message), "end the SQL session or transaction that has the file", ErrorKind::locked);
   if (message.starts_with("Out of Memory")) {
     throw Error(std::string(message.substr(0, message.find('\n'))), "raise SPILE_MEMORY_LIMIT_MB or lower --threads");
   }
@@ -44,8 +47,8 @@ constexpr auto signs_of_damage = {"Corrupt database file", "not a valid DuckDB d
   }
   if (std::ranges::any_of(signs_of_damage, [&](const char* sign) { return message.contains(sign); })) {
     throw Error(std::string(message),
-                "if this is a target's file or the workspace's store.duckdb, it is damaged: move that file away, and "
-                "the next run loads or repairs what Spile had in it");
+                "a target's file is damaged, or the workspace's store.duckdb if `spile compact` fails too; move that "
+                "file away, and the next run loads or repairs what Spile had in it");
   }
   throw Error(std::string(message));
 }

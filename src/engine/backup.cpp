@@ -53,7 +53,7 @@ void count_gaps_in(const fs::path& catalog_copy) {
 void copy_state(Run& run, const fs::path& folder) {
   Workspace& workspace = run.workspace();
   const duck::Attachment local(run.database(), workspace.local_target().address, "local", run.cancellation(),
-                               [&](const std::string& why) { run.context().notify("waiting: " + why); });
+                               run.context().notify);
   DatabaseCopy local_copy(run.database(), local.name(), run.cancellation());
   DatabaseCopy store_copy(run.database(), store_name, run.cancellation());
   // No job gets past a change to the catalog meanwhile, so the three are in a state that a crash could have left.
