@@ -48,7 +48,12 @@ def test_newer_workspace_is_refused_untouched(route, items):
 def test_store_of_a_newer_duckdb_is_refused_untouched(route, items):
     store = route.spile.workspace / "store.duckdb"
     content = bytearray(store.read_bytes())
-    struct.pack_into("<Q", content, content.index(b"DUCK") + 4, 9999)
+    # The header's checksum is an exclusive or over its words, each times a constant. The version starts at byte 12.
+    checksum, magic_and_version = struct.unpack_from("<QQ", content)
+    newer = magic_and_version & 0xFFFFFFFF | 9999 << 32
+    for word in (magic_and_version, newer):
+        checksum ^= word * 0xBF58476D1CE4E5B9 % 2**64
+    struct.pack_into("<QQ", content, 0, checksum, newer)
     store.write_bytes(content)
     route.attempt("items").assert_failed(str(store), "upgrade Spile", status=FAILED)
     assert store.read_bytes() == content
@@ -68,7 +73,8 @@ def test_newer_source_objects_are_refused_untouched(route, items):
     before = state()
     replications = [route.command("items"), route.command("items", "--reload"), route.command("more")]
     captures = [["capture", action, url] for action in ("install", "remove", "adopt")]
-    assert_refused(route.spile, *replications, *captures, ["verify", "--repair"], ["drop", "items"])
+    assert_refused(route.spile, *replications, *captures, ["verify", "--repair"])
+    route.spile.run("drop", "items").assert_failed("newer Spile")
     assert_refused(route.spile.with_workspace("other"), ["capture", "remove", url, "--owner", capture["workspace"]])
     assert state() == before
 

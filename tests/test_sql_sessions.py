@@ -165,3 +165,13 @@ def test_idle_shell_keeps_its_owner_only_for_its_state_and_learns_of_its_end(spi
     second.process.wait(TIMEOUT_SECONDS)
     assert "open transaction" in visitor.enter("COMMIT;")
     assert "42" in visitor.enter("FROM t;")
+
+
+def test_job_waits_for_a_session_that_has_its_target_file_open(route, new_shell):
+    create_items(route.source)
+    route.spile.environment["SPILE_LOCK_WAIT_SECONDS"] = "1"
+    shell = new_shell()
+    shell.enter(f"ATTACH '{route.target.path}' AS mine;")
+    assert "waiting" in route.attempt("items").assert_failed("end the SQL session").stderr
+    shell.enter("DETACH mine;")
+    route.assert_catches_up("items")
