@@ -133,7 +133,7 @@ def put_everything(build: Build, tree: Path) -> None:
 
 def without_owner(member: tarfile.TarInfo) -> tarfile.TarInfo:
     member.mode = member.mode & 0o755 | (0o555 if member.isdir() else 0o444)
-    return member.replace(uid=0, gid=0, uname="", gname="")
+    return member.replace(uid=0, gid=0, uname="", gname="", deep=False)
 
 
 def write_archive(build: Build, tree: Path, dist: Path) -> Path:
