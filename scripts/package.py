@@ -100,10 +100,10 @@ def put_libraries(build: Build, tree: Path) -> set[str]:
     files = [httpfs, "lib/libodbcinst.so.2", *build.needed_libraries(build.folder / "spile")]
     for file in files:
         files += [each for each in build.needed_libraries(build.environment / file) if each not in files]
+    files += ["ssl/cacert.pem", *(file for file in build.packages["ncurses"]["files"] if "/terminfo/" in file)]
+    for file in files:
         put(tree, file, build.environment / file, {str(build.environment): USUAL_PLACE})
-    put(tree, "ssl/cacert.pem", build.environment / "ssl/cacert.pem")
-    shutil.copytree(build.environment / "share/terminfo", tree / "share/terminfo", symlinks=True)
-    return {"ca-certificates", "ncurses", *map(build.owner, files)}
+    return set(map(build.owner, files))
 
 
 def put_licences(build: Build, tree: Path, packages: set[str]) -> None:
@@ -187,7 +187,7 @@ def install(build: Build, tree: Path, prefix: Path) -> Path:
     (tree / UNIT).write_text((tree / UNIT).read_text().replace(USUAL_PLACE, str(home)))
     if home.exists():
         shutil.rmtree(home)
-    shutil.copytree(tree, home, symlinks=True)
+    shutil.copytree(tree, home)
     for name in (PROGRAM, *INTEGRATION):
         link = prefix / name
         link.parent.mkdir(parents=True, exist_ok=True)
