@@ -14,6 +14,7 @@ import sys
 import tarfile
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -70,7 +71,7 @@ class Build:
 
 
 def put(tree: Path, name: str, source: Path, replacements: dict[str, str] | None = None) -> None:
-    """Copies a file. Each C string with a replacement is padded to its old length, so that nothing in a binary moves."""
+    """Copies a file. Each C string with a replacement is padded to its old length, so that no offset changes."""
     content = source.read_bytes()
     for old, new in (replacements or {}).items():
         assert len(new) <= len(old), f"{old} is too short to be replaced by {new}"
@@ -196,11 +197,17 @@ def install(build: Build, tree: Path, prefix: Path) -> Path:
     return prefix / PROGRAM
 
 
+ACTIONS: dict[str, list[Callable[[Build, Path, Path], Path]]] = {
+    "dist": [write_archive, write_conda_package],
+    "install": [install],
+}
+
+
 def main() -> None:
     build_folder, action, destination = sys.argv[1:]
     build, folder = Build(Path(build_folder)), Path(destination).expanduser().absolute()
     folder.mkdir(parents=True, exist_ok=True)
-    for step in {"dist": [write_archive, write_conda_package], "install": [install]}[action]:
+    for step in ACTIONS[action]:
         with tempfile.TemporaryDirectory(dir=build.folder) as scratch:
             print(step(build, Path(scratch) / "tree", folder))
 

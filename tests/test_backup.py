@@ -70,10 +70,7 @@ def test_everything_in_a_workspace_comes_back_and_the_replaced_files_are_kept(ro
 
 def test_backup_and_restore_work_while_serving_under_constant_writes(route, tmp_path):
     create_items(route.source)
-    subscriptions = Subscriptions(route)
-    subscriptions.add_virtual_table("items")
-    subscriptions.load("items")
-    subscriptions.run(alter("items", "DISTRIBUTE INTERVAL 0.05"))
+    Subscriptions(route).schedule("items", 0.05)
     web = Server(route.spile)
 
     def state():

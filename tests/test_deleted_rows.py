@@ -9,7 +9,7 @@ from tests.support.dictionary import CLIENT, DOCUMENT, Field, create_sap_table
 from tests.support.samples import change_items, constant_writes, create_items
 from tests.support.server import Server
 from tests.support.shell import Shell
-from tests.support.subscriptions import Simulation, Subscriptions, alter
+from tests.support.subscriptions import Simulation, Subscriptions
 from tests.support.views import define_entity, in_client
 from tests.support.waiting import wait_for
 
@@ -122,9 +122,7 @@ def has_left(spile):
 def test_busy_server_makes_room_for_a_compaction(route, clock, deleted, occasion):
     create_items(route.source)
     subscriptions = Subscriptions(route)
-    subscriptions.add_virtual_table("items")
-    subscriptions.load("items")
-    subscriptions.run(alter("items", "DISTRIBUTE INTERVAL 1"))
+    subscriptions.schedule("items", 1)
     web = Server(route.spile)
 
     def has_applied(rows):

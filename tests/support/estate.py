@@ -12,7 +12,10 @@ from tests.support.route import Route, assert_same_rows
 from tests.support.samples import change_items, create_items
 from tests.support.views import assert_current, create_orders, in_client, post_quantity
 
-FLOW = "hash_key: a-key-of-sixteen-bytes\nobjects: [{name: items, target: flowed, columns: [id, {name: hashed, from: name, hash: true}]}]"
+FLOW = """
+hash_key: a-key-of-sixteen-bytes
+objects: [{name: items, target: flowed, columns: [id, {name: hashed, from: name, hash: true}]}]
+"""
 
 
 class Estate:

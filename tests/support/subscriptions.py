@@ -44,6 +44,12 @@ class Subscriptions:
     def load(self, name: str, what: str = "", clauses: str = "", before: str = "") -> None:
         self.run(self.declaration(name, what, clauses, before), alter(name, "QUEUE"))
 
+    def schedule(self, table: str, interval_seconds: float) -> None:
+        """Loads all of a table, and leaves its deltas to `spile serve`."""
+        self.add_virtual_table(table)
+        self.load(table)
+        self.run(alter(table, f"DISTRIBUTE INTERVAL {interval_seconds}"))
+
     def jobs(self, name: str) -> list[dict[str, Any]]:
         """The oldest first."""
         return list(
