@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from tests.support.databases import SqliteDatabase
-from tests.support.estate import Estate, files_in
+from tests.support.estate import FLOW, Estate, files_in
 from tests.support.program import DONE, FAILED
 from tests.support.samples import change_items, create_items
 from tests.support.views import catch_up, create_orders, post_quantity
@@ -104,6 +104,20 @@ def test_damaged_key_is_named_and_comes_back_from_a_backup_or_with_the_urls(rout
     spoil(key, damage)
     assert route.assert_catches_up("items")["phase"] == "delta"
     route.spile.json("verify")
+
+
+def test_everything_goes_on_without_the_key_once_it_is_defined_again(route):
+    estate = Estate(route)
+    (route.spile.workspace / "secret.key").unlink()
+    estate.change()
+    route.spile.run("service", "run", "feed").assert_failed("secret.key")
+    route.spile.json("connection", "add", "erp", route.source.url)
+    estate.flow.deploy(FLOW, "--reload")
+    estate.replicate()
+    route.spile.json("service", "drop", "feed")
+    route.spile.json("service", "add", "feed", "erp", "items")
+    estate.consumed.clear()
+    estate.consume()
 
 
 @pytest.mark.parametrize("damage", ["missing", "truncated", "garbage", "garbage_inside"])
