@@ -60,6 +60,18 @@ def test_workspace_restored_from_a_backup_stops_until_it_is_adopted(route):
 
 
 @every_source
+def test_workspace_restored_from_a_copy_made_in_the_middle_of_a_drain_repairs_what_that_took(route):
+    change_items(route.source, 2)
+    backup = route.spile.with_workspace("copy").workspace
+    with route.spile.paused("drain.read", route.command("items", "--table", "other")) as job:
+        shutil.copytree(route.spile.workspace, backup, ignore=shutil.ignore_patterns("socket"))
+    job.wait().assert_done()
+    shutil.rmtree(route.spile.workspace)
+    backup.rename(route.spile.workspace)
+    assert route.assert_catches_up("items")["phase"] == "repair"
+
+
+@every_source
 def test_copied_workspace_stops_and_takes_nothing_from_the_original(route):
     copy = replace(route, spile=copy_of_workspace(route))
     change_items(route.source, 2)

@@ -94,3 +94,17 @@ def test_an_answer_over_tls_counts_only_when_it_was_read_whole(spile, source, tm
         with connection.getresponse() as response:
             assert response.status == 200
     assert [len(server.ask("GET services/items/run").ok()) for _ in range(2)] == [2000, 0]
+
+
+def test_each_mistake_with_tls_or_the_webhook_names_its_cause(spile, tmp_path):
+    certificate = make_certificate(tmp_path, "server")
+    key, other_key = certificate.with_suffix(".key"), make_certificate(tmp_path, "other").with_suffix(".key")
+    for files, cause in [
+        ((tmp_path / "missing.pem", key), "missing.pem: No such file"),
+        ((key, certificate), f"certificate {key}"),
+        ((certificate, other_key), f"key {other_key}"),
+        (("", key), "--tls-certificate is empty"),
+    ]:
+        result = spile.run("serve", "--listen", "127.0.0.1:0", "--tls-certificate", files[0], "--tls-key", files[1])
+        assert cause in result.stderr
+    assert "no HTTP URL" in spile.run("serve", "--listen", "none", "--webhook", "http://").stderr

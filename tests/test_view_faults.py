@@ -162,7 +162,7 @@ def test_verify_tells_a_damaged_target_from_changes_on_their_way(route):
 def test_verify_does_not_trust_the_stored_rows_of_a_view(route):
     catch_up(route, "Items")
     store = DuckDatabase(route.spile.workspace / "store.duckdb")
-    [rows] = [name for name in store.tables() if name.startswith("view_") and name != "view_states"]
+    [rows] = [name for name in store.tables() if name.startswith("view_")]
     store.execute(f"DELETE FROM {rows}")
     route.replicate("Items", "--reload")
     assert verify(route.spile, status=FAILED) == [(9, 0, 0)]

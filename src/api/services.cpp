@@ -35,6 +35,8 @@ Json service_json(Run& run, const Service& service) {
           {"client", definition.client},
           {"columns", definition.columns},
           {"where", definition.where},
+          {"key", definition.key},
+          {"table", service.target_table},
           {"initial_load", service.has_initial_load},
           {"mcp", service.allows_mcp},
           {"mcp_description", service.mcp_description},
@@ -104,7 +106,8 @@ Json object_rows(Run& run, const Json& parameters, const OnEvent& /*on_event*/) 
     const Definition definition{.client = parameters.value("client", connection.client),
                                 .columns = parameters.value("columns", Strings()),
                                 .where = page.where,
-                                .cds_paths = connection.cds_paths};
+                                .cds_paths = connection.cds_paths,
+                                .parameters = replicate_request(run, parameters).parameters};
     return read_page(run, {parameters.at("source"), object.name, object.is_view, definition, page.offset, page.rows});
   });
 }

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "base/duck_bridge.h"
+#include "base/installation.h"
 #include "base/settings.h"
 #include "base/table_function.h"
 
@@ -14,6 +15,8 @@ namespace spile::duck {
 namespace {
 
 constexpr std::string_view hint_mark = "\n\x1d";
+constexpr auto signs_of_damage = {"Corrupt database file", "not a valid DuckDB database file",
+                                  "Could not read enough bytes", "Failure while replaying WAL"};
 
 /// Throws DuckDB's `message` as an Error, or what a callback of ours threw inside the query.
 [[noreturn]] void throw_error(const char* raw_message) {
@@ -32,6 +35,9 @@ constexpr std::string_view hint_mark = "\n\x1d";
     throw Error(std::string(message), "another transaction has changed the table; try again when it has ended",
                 ErrorKind::locked);
   }
+  // A transaction that has listed all tables keeps a file open that was detached meanwhile.
+  if (message.contains("Unique file handle conflict"))
+    throw Error(std::string(message), "end the SQL session or transaction that has the file", ErrorKind::locked);
   // A thread that runs out interrupts the others, whose error may then come first.
   if (message.starts_with("Out of Memory") || message.starts_with("INTERRUPT")) {
     throw Error(std::string(message.substr(0, message.find('\n'))), "raise SPILE_MEMORY_LIMIT_MB or lower --threads");
@@ -39,10 +45,13 @@ constexpr std::string_view hint_mark = "\n\x1d";
   if (message.contains("No space left") || message.contains("File too large")) {
     throw Error(std::string(message), "free some disk space and run the command again", ErrorKind::passing);
   }
-  if (message.contains("Corrupt database file")) {
+  if (message.contains("read a database file with version number")) {
+    throw Error(std::string(message.substr(0, message.find('\n'))), "another DuckDB wrote the file; upgrade Spile");
+  }
+  if (std::ranges::any_of(signs_of_damage, [&](const char* sign) { return message.contains(sign); })) {
     throw Error(std::string(message),
-                "a write to a target's file or to the workspace's store.duckdb was cut short; move that file away, and "
-                "the next run loads or repairs what Spile had in it");
+                "a target's file is damaged, or the workspace's store.duckdb if `spile compact` fails too; move that "
+                "file away, and the next run loads or repairs what Spile had in it");
   }
   throw Error(std::string(message));
 }
@@ -92,12 +101,20 @@ Database::Database(const std::filesystem::path& spill_folder) {
   duckdb_set_config(config.get(), "default_block_size", "65536");
   // Row groups go to disk as they fill, while the source is still sending, and not all at the commit.
   duckdb_set_config(config.get(), "write_buffer_row_group_count", "1");
+  // conda-forge's httpfs is unsigned, so only a new instance can load it. That takes time and memory, so not unasked.
+  const bool loads_httpfs = std::getenv("SPILE_HTTPFS") != nullptr;
+  if (loads_httpfs) duckdb_set_config(config.get(), "allow_unsigned_extensions", "true");
   char* error = nullptr;
   if (duckdb_open_ext(nullptr, database_.out(), config.get(), &error) == DuckDBError) {
     throw_error(std::unique_ptr<char, void (*)(void*)>(error, duckdb_free).get());
   }
   Connection connection(*this);
   register_bridge(connection);
+  if (loads_httpfs) {
+    const auto extensions = installed_file("duckdb/extensions") / duckdb_library_version() / "linux_amd64";
+    connection.execute("LOAD " + quote_text((extensions / "httpfs.duckdb_extension").native()));
+    connection.execute("SET allow_unsigned_extensions = false");
+  }
   connection.execute("SET GLOBAL TimeZone = 'UTC'");
   // Users' SQL runs in this instance too, and must not change how jobs compare or order values.
   connection.execute("SET allowed_configs = ['memory_limit']");
@@ -214,6 +231,8 @@ void Connection::stream(const std::string& script, const std::function<void(duck
   Handle<duckdb_extracted_statements, duckdb_destroy_extracted> statements;
   const idx_t count = duckdb_extract_statements(handle(), script.c_str(), statements.out());
   if (const char* error = duckdb_extract_statements_error(statements.get())) throw_error(error);
+  // DuckDB drops a syntax error whose text it cannot quote.
+  if (count == 0) throw Error("syntax error: this is no SQL statement");
   for (idx_t index = 0; index < count; ++index) {
     Statement statement;
     if (duckdb_prepare_extracted_statement(handle(), statements.get(), index, statement.out()) == DuckDBError) {

@@ -18,6 +18,11 @@ std::vector<Queue> queues_of(Catalog& catalog, const std::string& source_id) {
   return catalog.select<Queue>([&](const Queue& queue) { return queue.source_id == source_id; });
 }
 
+void count_gaps(Catalog& catalog, const std::string& source_id) {
+  for (const Queue& queue : queues_of(catalog, source_id))
+    catalog.update<Queue>(queue.id, [](Queue& each) { ++each.epoch; });
+}
+
 }  // namespace
 
 SourceLink::SourceLink(Run& run, std::string connection)
@@ -148,6 +153,12 @@ Error SourceLink::stranger(const Marker& found) {
 void SourceLink::settle(const std::optional<Found>& found) {
   const SourceRecord known = record();
   if (found && found->marker.token == known.attempt_token) {
+    // A drain lists its version before the source commits. A catalog without it was copied or cut off in between.
+    const std::vector<Queue> queues = queues_of(run_.catalog(), known.id);
+    const auto lacks_it = [&](const Queue& queue) {
+      return run_.catalog().versions(queue.id, known.version, known.attempt_version).empty();
+    };
+    if (std::ranges::all_of(queues, lacks_it)) count_gaps(run_.catalog(), known.id);
     confirm_version();
   } else {
     for (const Queue& queue : queues_of(run_.catalog(), known.id)) discard_versions(run_, queue.id, known.version);
@@ -263,8 +274,7 @@ void SourceLink::adopt() {
   }
   if (!id().empty() && !record().attempt_token.empty()) settle(found_home);
   catalog.together([&] {
-    for (const Queue& queue : queues_of(catalog, source_id))
-      catalog.update<Queue>(queue.id, [](Queue& each) { ++each.epoch; });
+    count_gaps(catalog, source_id);
     catalog.update<SourceRecord>(source_id, [&](SourceRecord& record) {
       record.location = endpoint_.location;
       record.has_marker = found.has_value();
@@ -273,6 +283,9 @@ void SourceLink::adopt() {
       if (found) record.version = std::max(record.version, found->version);
     });
     record_source({});
+    // A schedule that has stopped at the mismatch then goes on at once.
+    for (const auto& each : catalog.select<Subscription>([&](const auto& one) { return one.source_id == source_id; }))
+      catalog.update<Subscription>(each.id, [](Subscription& subscription) { subscription.last_error.clear(); });
   });
   if (!found) return;
   // A new token stops any copy of this workspace.

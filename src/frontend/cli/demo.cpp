@@ -45,7 +45,8 @@ Try next:
   spile sql -c "SELECT WERKS, sum(NETWR) FROM EKPO GROUP BY ALL ORDER BY ALL"
   spile sql -c "SELECT * FROM M_REJECTED_VALUES"
   spile replicate sqlite:erp.sqlite EKPO --to duckdb:plant.duckdb --client 100 --where "WERKS = '1000'"
-  spile replicate sqlite:erp.sqlite EKKO EKPO --follow)demo",
+  spile replicate sqlite:erp.sqlite EKKO EKPO --follow
+  spile connection add erp sqlite:erp.sqlite && spile serve)demo",
                  shell_word(folder), shell_word(program.parent_path())));
 }
 

@@ -10,9 +10,12 @@ namespace spile::cli {
 
 void serve(const Invocation& invocation, const std::filesystem::path& workspace, const Cancellation& interruption) {
   const Json& parameters = invocation.parameters;
-  const std::string webhook = parameters.value("webhook", "http://");
-  if (!webhook.starts_with("http://") && !webhook.starts_with("https://"))
+  const std::string webhook = parameters.value("webhook", "");
+  if (parameters.contains("webhook") &&
+      (!(webhook.starts_with("http://") || webhook.starts_with("https://")) || split(webhook + '/', '/')[2].empty()))
     throw usage_error("the webhook is no HTTP URL", "write https://HOST/PATH");
+  if (parameters.contains("tls_certificate") && parameters.value("tls_certificate", "").empty())
+    throw usage_error("--tls-certificate is empty", "name a PEM file, or leave out both options of TLS");
   std::optional<web::Server> server;
   if (parameters.value("listen", "") != "none") {
     std::signal(SIGPIPE, SIG_IGN);

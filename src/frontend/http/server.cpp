@@ -11,6 +11,7 @@
 #include "frontend/http/application.h"
 #include "frontend/http/console_files.h"
 #include "frontend/http/delivery.h"
+#include "frontend/http/tls_files.h"
 
 namespace spile::web {
 namespace {
@@ -76,6 +77,7 @@ class Server::Running {
       throw usage_error(fmt("on {}, others could read the tokens and the data", host_),
                         "give --tls-certificate and --tls-key, or say with --behind-proxy that a proxy does the TLS");
     }
+    if (has_tls()) check_tls_files(listening_.certificate_file, listening_.key_file);
     server_ = has_tls() ? std::make_unique<httplib::SSLServer>(listening_.certificate_file.c_str(),
                                                                listening_.key_file.c_str())
                         : std::make_unique<httplib::Server>();
