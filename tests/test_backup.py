@@ -244,7 +244,7 @@ def test_backup_overwrites_nothing_and_leaves_nothing_when_it_fails(route, backu
 
 
 def test_backup_onto_a_full_disk_fails_and_harms_nothing(route, backup, tmp_path):
-    route.spile.run("backup", "other", max_file_bytes=100_000).assert_failed("disk space")
+    route.spile.run("backup", "other", max_file_bytes=40_000).assert_failed("disk space")
     assert files_in(tmp_path / "other") == {}
     change_items(route.source, 2)
     assert route.assert_catches_up("items")["phase"] == "delta"

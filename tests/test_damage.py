@@ -73,7 +73,8 @@ def test_damaged_duckdb_file_is_named_and_made_again_once_it_is_gone(route, name
     path = route.spile.workspace / name
     spoil(path, damage)
 
-    if damage != "missing":
+    # A crash can leave a new file empty, so that is made again.
+    if damage not in ("missing", "empty"):
         # DuckDB does not say which file a bad block is in.
         named = "spile compact" if damage == "garbage_inside" else str(path)
         route.spile.run(*local).assert_failed(named, "move that file away", status=FAILED)

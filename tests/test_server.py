@@ -10,6 +10,7 @@ import pytest
 from tests.support.databases import PASSWORD
 from tests.support.marks import from_postgres
 from tests.support.program import WRONG_USAGE
+from tests.support.postgres import free_port
 from tests.support.samples import change_items, create_items
 from tests.support.server import Server, new_token
 from tests.support.waiting import wait_for
@@ -214,6 +215,14 @@ def test_only_administrators_see_a_path_in_an_error(web, spile, source):
         assert source.path.name in web.ask(f"GET {request}").body.decode()
         shown = web.ask(f"GET {request}", token=token).body.decode()
         assert "(hidden)" in shown and source.path.parent.name not in shown
+
+
+def test_only_administrators_see_what_a_driver_says_of_a_server(web, spile, source):
+    target = f"postgresql://nobody@127.0.0.1:{free_port()}/hidden_database"
+    web.ask("POST services", {"name": "direct", "source": source.url, "object": "items", "to": target}).ok()
+    assert "refused" in web.ask("GET services/direct/run").body.decode()
+    shown = web.ask("GET services/direct/run", token=new_token(spile, "--service", "direct")).body.decode()
+    assert "cannot connect to (hidden)" in shown and "refused" not in shown and "127.0.0.1" not in shown
 
 
 def test_one_connection_takes_requests_without_a_length_and_bodies_labelled_as_forms(web):

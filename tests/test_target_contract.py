@@ -267,9 +267,7 @@ def test_backlog_far_larger_than_memory_is_applied_whole_and_within_bounds(route
 
     assert order_counts(route.target) == whole
     assert route.source.log_rows() == 0
-    # The peak of a Delta table's writer varies between 2.5 and 3.5 times the limit.
-    most_limits = 3.9 if isinstance(route.target, Lake) else 3
-    assert peak_bytes < most_limits * limit_megabytes * MEBIBYTE < line_count * note_bytes
+    assert peak_bytes < 3 * limit_megabytes * MEBIBYTE < line_count * note_bytes
     shutil.rmtree(tmp_path)  # pytest would keep these large files for several runs.
 
 

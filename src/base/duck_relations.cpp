@@ -98,6 +98,14 @@ Stream::Stream(Connection& connection, const std::string& sql) : connection_(con
   connection.stream(sql, [&](duckdb_result& result, bool) { result_ = Result(std::exchange(result, {})); });
 }
 
+Stream::~Stream() {
+  if (std::uncaught_exceptions() == 0) return;
+  // While an exception is on its way, DuckDB frees a closed connection's query under the threads that still run it.
+  // Starting another query waits for them.
+  duckdb_interrupt(connection_.handle());
+  duckdb_query(connection_.handle(), "SELECT 1", nullptr);
+}
+
 void share_rows(const Chunk& from, duckdb_data_chunk to) {
   if (from.get() == nullptr) return;
   for (idx_t index = 0; index < duckdb_data_chunk_get_column_count(to); ++index) {

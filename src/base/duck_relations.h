@@ -45,6 +45,9 @@ class Relations {
 class Stream {
  public:
   Stream(Connection& connection, const std::string& sql);
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+  ~Stream();
 
   /// Holds null at the end.
   Chunk next() { return connection_.fetch(*result_.out()); }

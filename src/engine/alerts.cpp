@@ -73,7 +73,8 @@ class Alerts {
 
   /// Is called once a second.
   void deliver() {
-    if (seconds_to_retry_ > 0 && --seconds_to_retry_ > 0) return;
+    seconds_to_retry_ = std::max(seconds_to_retry_ - 1, 0);
+    if (seconds_to_retry_ > 0) return;
     try {
       for (; !waiting_.empty(); waiting_.pop_front()) {
         post_first();

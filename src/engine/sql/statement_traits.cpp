@@ -20,9 +20,12 @@ bool names_file(const sql::Token& before, const sql::Token& token, const sql::To
 }  // namespace
 
 bool is_spiles_database(const std::string& name) {
-  const bool is_target = name.size() == 15 && lower(name).starts_with("target_") &&
-                         name.find_first_not_of("0123456789abcdefABCDEF", 7) == std::string::npos;
-  return is_target || contains({store_name, "local", "memory"}, lower(name));
+  const auto is_numbered = [&](std::string_view prefix, std::size_t digits) {
+    return name.size() == prefix.size() + digits && lower(name).starts_with(prefix) &&
+           name.find_first_not_of("0123456789abcdefABCDEF", prefix.size()) == std::string::npos;
+  };
+  return is_numbered("target_", 8) || is_numbered("scratch_", 12) ||
+         contains({store_name, "local", "memory"}, lower(name));
 }
 
 StatementTraits vet_statement(const std::string& sql) {

@@ -31,17 +31,17 @@ bool Caller::may(api::Access access, const std::string& service) const {
 
 std::string Caller::shown(const std::string& message) const {
   if (may(api::Access::admin)) return message;
-  // A place may hold blanks, so all up to the next ": " goes. SAP's /NAMESPACE/NAMES have no small letters.
-  const auto hide_place = [](const std::string& clause) {
-    for (std::size_t start = 0; start < clause.size();) {
-      const std::string word = clause.substr(start, clause.find_first_of(" \"'(", start) - start);
-      if ((word.contains('/') && word != upper(word) && !word.starts_with("service/")) || word.starts_with("odbc:"))
-        return clause.substr(0, start) + hidden;
-      start += word.size() + 1;
-    }
-    return clause;
-  };
-  return join(split(replace_all(message, ": ", "\x1f"), '\x1f'), ": ", hide_place);
+  // What follows a place is often its driver's own text, with hosts and users.
+  for (std::size_t start = 0; start < message.size();) {
+    const std::string word = message.substr(start, message.find_first_of(" \"'(", start) - start);
+    // SAP's /NAMESPACE/NAMES have no small letters.
+    const bool is_path = word.contains('/') && word != upper(word) && !word.starts_with("service/");
+    const bool is_address = word.find(':') < word.size() - 1 && word != upper(word);
+    if (is_path || is_address || (start > 3 && word.contains(':') && message.substr(start - 4, 4) == " at "))
+      return message.substr(0, start) + hidden;
+    start += word.size() + 1;
+  }
+  return message;
 }
 
 std::shared_ptr<api::Session> Backend::session(const Caller& caller, api::OnEvent on_event) const {

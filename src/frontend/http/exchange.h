@@ -57,7 +57,7 @@ struct Caller {
 
   /// `service` is the one that the request is about, if any.
   [[nodiscard]] bool may(api::Access access, const std::string& service = {}) const;
-  /// `message`, with its paths and URLs only for an administrator.
+  /// `message`, which for others than administrators ends at its first path or address.
   [[nodiscard]] std::string shown(const std::string& message) const;
 };
 
