@@ -9,8 +9,8 @@ import pytest
 
 from tests.support.databases import PASSWORD
 from tests.support.marks import from_postgres
-from tests.support.program import WRONG_USAGE
 from tests.support.postgres import free_port
+from tests.support.program import WRONG_USAGE
 from tests.support.samples import change_items, create_items
 from tests.support.server import Server, new_token
 from tests.support.waiting import wait_for
